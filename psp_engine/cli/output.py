@@ -1,0 +1,60 @@
+"""Where a command's progress and results go."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from psp_engine.errors import PspError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def check_out(
+    out: Path | None, inputs: Iterable[Path | None], suffixes: Iterable[str] = (".csv", ".xlsx")
+) -> None:
+    """Refuse a target that cannot be written or is an input, before the work starts."""
+    if out is None:
+        return
+    if out.suffix.lower() not in suffixes:
+        raise PspError(f"--out must name a {' or '.join(suffixes)} file.")
+    if not out.parent.is_dir():
+        raise PspError(f"The folder {out.parent} does not exist.")
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise PspError("--out names one of the input files, which would be lost. Choose another name.")
+
+
+def save(out: Path, data: bytes) -> None:
+    try:
+        out.write_bytes(data)
+    except OSError as error:
+        raise PspError(f"Could not write {out}: {error.strerror}.") from error
+
+
+def emit(table: "pd.DataFrame", out: Path | None) -> None:
+    """Write the table's columns to `out`, or as CSV to standard output."""
+    from psp_engine.exports.tables import to_csv, to_xlsx
+
+    if out is None:
+        print(to_csv(table).decode("utf-8-sig").replace("\r\n", "\n"), end="")
+    else:
+        save(out, to_xlsx({"PSP": table}) if out.suffix.lower() == ".xlsx" else to_csv(table))
+
+
+def tell(sentence: str) -> None:
+    """Say something to the user without mixing it into piped output."""
+    print(sentence, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the fraction done. The bar shows on a terminal only."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(description, total=1)
+        yield lambda fraction: bar.update(task, completed=fraction)

@@ -1,0 +1,41 @@
+"""Does a filter help? Compare one quick model with and without it, on the same cells."""
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.evaluation.feasibility import require_learnable
+from psp_engine.evaluation.learner import Learner
+from psp_engine.evaluation.result import percent_errors
+from psp_engine.filtering import DEFAULT_FILTER, FilterAudit
+from psp_engine.gradebook import KnownScores
+from psp_engine.metrics import rmse
+from psp_engine.models.averages import TaskMean, ZScore
+from psp_engine.splits import validation_folds
+
+_PROBE = ZScore(caution=0.5)
+
+
+def filter_effect(audit: FilterAudit, seed: int = 0) -> pd.DataFrame:
+    """Return held-out RMSE in percent: `unfiltered`, `filtered` and `task_mean`, with `cells`.
+
+    The rows are the `kept` scores, the `removed` ones if there are any, and `all`.
+    """
+    require_learnable(audit)
+    book, known = audit.book, KnownScores.from_book(audit.book)
+    audits = {"unfiltered": DEFAULT_FILTER.apply(book), "filtered": audit}
+    parts = []
+    for held in validation_folds(known, 4000, seed):
+        rows, columns = known.rows[held], known.columns[held]
+        visible = book.fitted.copy()
+        visible[rows, columns] = False
+        points = {}
+        for name, choice in audits.items():
+            learner = Learner(choice, known.side, visible, seed)
+            points[name] = learner.points(_PROBE.fit(learner.training, seed), rows, columns)
+        points["task_mean"] = learner.baseline(TaskMean(), rows, columns)
+        errors = {name: percent_errors(book, rows, columns, predicted) for name, predicted in points.items()}
+        parts.append(pd.DataFrame(errors, np.where(audit.keeps(rows, columns), "kept", "removed")))
+    table = pd.concat(parts)
+    groups = {name: table.loc[[name]] for name in ("kept", "removed") if name in table.index} | {"all": table}
+    figures = {name: group.apply(rmse).to_dict() | {"cells": len(group)} for name, group in groups.items()}
+    return pd.DataFrame.from_dict(figures, orient="index")

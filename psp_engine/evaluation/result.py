@@ -1,0 +1,89 @@
+"""What a run found: plain tables and arrays, with no model inside."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.arrays import Floats, Ints
+from psp_engine.evaluation.estimates import Estimates
+from psp_engine.evaluation.settings import RunSettings
+from psp_engine.gradebook import Gradebook
+from psp_engine.methods.registry import method_type
+from psp_engine.metrics import mae, rmse
+
+
+def percent_errors(book: Gradebook, rows: Ints, columns: Ints, predicted: Floats) -> Floats:
+    """Return predicted minus actual, in percent of each task's maximum."""
+    return (predicted - book.points[rows, columns]) / book.scale[columns] * 100
+
+
+def error_figures(errors: Floats, folds: Ints) -> dict[str, float]:
+    """Return `rmse`, `mae` and `spread`, the standard deviation of the folds' RMSEs."""
+    by_fold = [rmse(errors[folds == fold]) for fold in np.unique(folds)]
+    spread = float(np.std(by_fold, ddof=1)) if len(by_fold) > 1 else 0.0
+    return {"rmse": rmse(errors), "mae": mae(errors), "spread": spread}
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    """Errors are in percent of each task's maximum.
+
+    Args:
+        settings: What was run.
+        estimates: For each cell without a score, from a refit on all the known scores.
+        held_out: For each scored cell, from a search and fit that never saw it.
+        folds: The fold of each `held_out` cell.
+        baselines: Each plain average's points for the `held_out` cells, by method name.
+        curve: A row for each step: `label`, held-out `rmse`, `mae` and `spread`, `chosen`, and the
+            settings found on all the scores, such as `k`, `beta`, `lam` and `alpha`.
+        chosen: The settings behind `estimates`.
+        trials: Each setting that the search on all the scores tried, with its `step`, `generation`
+            and validation error. The search saw those cells, so they are no measure of accuracy.
+        convergence: The final fit's training loss after each pass.
+        complete: False if the run was stopped and this is the best so far.
+        seconds: How long the run took.
+    """
+
+    settings: RunSettings
+    estimates: Estimates
+    held_out: Estimates
+    folds: Ints
+    baselines: dict[str, Floats]
+    curve: pd.DataFrame
+    chosen: dict[str, Any]
+    trials: pd.DataFrame
+    convergence: Floats
+    complete: bool
+    seconds: float
+
+    @property
+    def book(self) -> Gradebook:
+        return self.estimates.book
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """By method name, this run's first: `title`, `rmse`, `mae` and `spread` on the same cells."""
+        held = self.held_out
+        contenders = {self.settings.method: held.predicted}
+        contenders |= {name: points for name, points in self.baselines.items() if name not in contenders}
+        rows = {
+            name: {"title": method_type(name).title}
+            | error_figures(percent_errors(self.book, held.rows, held.columns, points), self.folds)
+            for name, points in contenders.items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+
+    @property
+    def recommended(self) -> str:
+        """The name of whichever has the least RMSE: the method or a plain average."""
+        return str(self.summary["rmse"].idxmin())
+
+    @property
+    def coverage(self) -> float:
+        """The share of held-out scores that fell within their 80% range."""
+        held = self.held_out
+        actual = self.book.points[held.rows, held.columns]
+        return float(np.mean((held.low - 1e-9 <= actual) & (actual <= held.high + 1e-9)))

@@ -1,0 +1,63 @@
+"""Everything besides the gradebook that decides a run's result."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from psp_engine.errors import RunError
+from psp_engine.filtering import DEFAULT_FILTER, ActivityFilter
+from psp_engine.methods.base import Method
+from psp_engine.methods.registry import DEFAULT_METHOD, build_method
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """The same gradebook and settings give the same result, with any number of workers.
+
+    Args:
+        method: A name from `METHOD_NAMES`.
+        preset: One of the method's presets.
+        options: Overrides of the preset.
+        filter: Which students and tasks the model learns from.
+        student_features: The student columns that the model may use.
+        task_features: The task columns that the model may use.
+        folds: Into how many parts the scores are split to measure error; 0 skips the measurement.
+        seed: Decides the folds, the starting values and the search.
+    """
+
+    method: str = DEFAULT_METHOD
+    preset: str = "quick"
+    options: Mapping[str, Any] = field(default_factory=dict)
+    filter: ActivityFilter = DEFAULT_FILTER
+    student_features: Sequence[str] = ()
+    task_features: Sequence[str] = ()
+    folds: int = 5
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.folds < 0 or self.folds == 1:
+            raise RunError("Measuring error takes at least 2 folds.")
+        if self.seed < 0:
+            raise RunError("The seed must be 0 or more.")
+
+    @classmethod
+    def of(cls, **settings: Any) -> "RunSettings":
+        """Take keywords that are not fields of this class as the method's options."""
+        own = {field.name: settings.pop(field.name) for field in fields(cls) if field.name in settings}
+        own["options"] = {**own.get("options", {}), **settings}
+        return cls(**own)
+
+    def build_method(self) -> Method:
+        return build_method(self.method, self.preset, **self.options)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=2, default=list)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "RunSettings":
+        try:
+            saved = json.loads(text)
+            return cls(**saved | {"filter": ActivityFilter(**saved.get("filter", {}))})
+        except (ValueError, TypeError, AttributeError) as error:
+            raise RunError("That is not a settings file saved by PSP.") from error

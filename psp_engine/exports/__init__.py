@@ -1,0 +1,1 @@
+"""Files for the user to keep. Text stays text in all of them."""

@@ -1,0 +1,1 @@
+"""Self-tuning methods. `base` holds their interface and `registry` their names."""

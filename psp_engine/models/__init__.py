@@ -1,0 +1,1 @@
+"""Predictors with fixed settings. `base` holds the interface that they share."""

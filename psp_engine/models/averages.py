@@ -1,0 +1,55 @@
+"""The plain averages that every method has to beat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from psp_engine.arrays import Floats, Ints
+from psp_engine.gradebook import KnownScores
+from psp_engine.models.base import Fitted, Model
+
+
+@dataclass(frozen=True, eq=False)
+class Standings(Fitted):
+    """Each task's mean and spread, and how many spreads above the mean each student stands."""
+
+    means: Floats
+    spreads: Floats
+    standings: Floats
+
+    def predict(self, rows: Ints, columns: Ints) -> Floats:
+        return self.means[columns] + self.spreads[columns] * self.standings[rows]
+
+
+@dataclass(frozen=True)
+class TaskMean(Model):
+    """Predict the task's mean, or the mean of all scores for a task without any."""
+
+    def fit(self, known: KnownScores, seed: int = 0) -> Standings:
+        return Standings(_task_means(known), np.zeros(known.shape[1]), np.zeros(known.shape[0]))
+
+
+@dataclass(frozen=True)
+class ZScore(Model):
+    """Predict the task's mean plus its standard deviation times the student's mean z-score.
+
+    Args:
+        caution: Treat each student and task as having this many further, average scores, which
+            steadies those that have few.
+    """
+
+    caution: float = 0.0
+
+    def fit(self, known: KnownScores, seed: int = 0) -> Standings:
+        means = _task_means(known, self.caution)
+        deviations = known.values - means[known.columns]
+        squares = known.task_sums(deviations**2) + self.caution * np.mean(deviations**2)
+        spreads = np.sqrt(squares / np.maximum(known.task_counts + self.caution, 1))
+        z_scores = deviations / np.maximum(spreads, 1e-9)[known.columns]
+        standings = known.student_sums(z_scores) / np.maximum(known.student_counts + self.caution, 1)
+        return Standings(means, spreads, standings)
+
+
+def _task_means(known: KnownScores, caution: float = 0.0) -> Floats:
+    overall = known.values.mean()
+    return overall + known.task_sums(known.values - overall) / np.maximum(known.task_counts + caution, 1)

@@ -1,0 +1,1 @@
+"""Strategies that look for a model's best settings. Each drives the one batch evaluator."""

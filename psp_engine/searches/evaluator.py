@@ -1,0 +1,129 @@
+"""Score batches of settings on validation cells that their fits do not see."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.arrays import Floats, Mask
+from psp_engine.gradebook import KnownScores
+from psp_engine.models.base import Model
+from psp_engine.searches.space import Dimension
+from psp_engine.workers import Workers
+
+CellLoss = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Pairs of training and validation cells. `cells` joins the validation cells in fold order."""
+
+    folds: list[tuple[KnownScores, KnownScores]]
+    cells: KnownScores
+
+    @classmethod
+    def holding_out(cls, known: KnownScores, masks: Sequence[Mask]) -> "Validation":
+        folds = [(known.take(~mask), known.take(mask)) for mask in masks]
+        return cls(folds, known.take(np.concatenate([np.flatnonzero(mask) for mask in masks])))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """The best model that one step of a method found, and the evidence for it.
+
+    Args:
+        label: The step's name, such as "K = 4".
+        model: The settings to refit.
+        cells: The validation cells.
+        predicted: The model's prediction for each, made without it.
+        losses: The loss on each; infinite if the fit diverged.
+        trials: A row for each setting tried.
+    """
+
+    label: str
+    model: Model
+    cells: KnownScores
+    predicted: Floats
+    losses: Floats
+    trials: pd.DataFrame
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.mean())
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return plain_settings(self.model)
+
+
+def plain_settings(model: Model) -> dict[str, Any]:
+    return {name: value for name, value in vars(model).items() if isinstance(value, int | float | str)}
+
+
+class BatchEvaluator:
+    """An `Objective` that varies some settings of `model`, and remembers every trial and the best."""
+
+    def __init__(
+        self,
+        model: Model,
+        space: Sequence[Dimension],
+        validation: Validation,
+        workers: Workers,
+        seed: int,
+        cell_loss: CellLoss = np.square,
+    ) -> None:
+        self._model, self._space, self._validation = model, space, validation
+        self._workers, self._seed, self._cell_loss = workers, seed, cell_loss
+        self._losses: dict[tuple[float, ...], float] = {}
+        self._trials: list[dict[str, Any]] = []
+        self._generation = 0
+        self._best: tuple[float, Model, Floats] = (np.inf, model, np.full(len(validation.cells), np.nan))
+
+    def __call__(self, points: Floats) -> Floats:
+        decoded = [dimension.decode(points[:, axis]) for axis, dimension in enumerate(self._space)]
+        settings = list(zip(*decoded, strict=True)) or [()] * len(points)
+        # Sorting puts like settings in one batch, so that a batch that diverges can stop as a whole.
+        if fresh := sorted(set(settings) - self._losses.keys()):
+            self._evaluate(fresh)
+        self._generation += 1
+        return np.array([self._losses[values] for values in settings])
+
+    def candidate(self, label: str) -> Candidate:
+        _, model, predicted = self._best
+        cells = self._validation.cells
+        losses = np.nan_to_num(self._cell_loss(predicted - cells.values), nan=np.inf)
+        return Candidate(label, model, cells, predicted, losses, pd.DataFrame(self._trials))
+
+    def _evaluate(self, settings: list[tuple[float, ...]]) -> None:
+        names = [dimension.name for dimension in self._space]
+        models = [replace(self._model, **dict(zip(names, values, strict=True))) for values in settings]
+        predicted, updates = self._predict(models)
+        errors = predicted - self._validation.cells.values
+        figures = np.array([self._cell_loss(errors), errors**2, np.abs(errors)]).mean(axis=2)
+        losses, squares, absolutes = np.where(np.isnan(figures), np.inf, figures).tolist()
+        self._losses.update(zip(settings, losses, strict=True))
+        for model, square, absolute, count in zip(models, squares, absolutes, updates.tolist(), strict=True):
+            trial = {"generation": self._generation, "rmse": square**0.5, "mae": absolute, "updates": count}
+            self._trials.append(plain_settings(model) | trial)
+        best = int(np.argmin(losses))
+        if losses[best] < self._best[0]:
+            self._best = (losses[best], models[best], predicted[best].copy())
+
+    def _predict(self, models: list[Model]) -> tuple[Floats, np.ndarray]:
+        kind, folds = type(self._model), self._validation.folds
+        batches = [models[at : at + kind.batch_size] for at in range(0, len(models), kind.batch_size)]
+
+        def attempt(job: tuple[list[Model], tuple[KnownScores, KnownScores]]) -> tuple[Floats, np.ndarray]:
+            batch, (training, held) = job
+            predicted, updates = kind.try_batch(batch, training, held.rows, held.columns, self._seed)
+            return training.clip(predicted, held.columns), updates
+
+        outcomes = self._workers.map(attempt, product(batches, folds))
+        by_batch = [outcomes[at : at + len(folds)] for at in range(0, len(outcomes), len(folds))]
+        return (
+            np.block([[predicted for predicted, _ in batch] for batch in by_batch]),
+            np.concatenate([np.sum([updates for _, updates in batch], axis=0) for batch in by_batch]),
+        )

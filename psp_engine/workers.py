@@ -1,0 +1,61 @@
+"""Spread independent fits over cores, and stop waiting for them on request."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import Any, Self, TypeVar
+
+from psp_engine.errors import Cancelled, RunError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """A bounded pool of threads, which is enough because the kernels release the GIL.
+
+    A job must not call `map` itself: it would hold a thread while it waited for another.
+    """
+
+    def __init__(self, count: int | None = None) -> None:
+        self.count = available_cores() if count is None else count
+        if self.count < 1:
+            raise RunError("The number of workers must be at least 1.")
+        self._pool = ThreadPoolExecutor(self.count, thread_name_prefix="psp-worker")
+        self._stopped: Future[Any] = Future()
+
+    def map(self, job: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+        """Return the jobs' outcomes in order, or raise `Cancelled` as soon as `cancel` is called."""
+        self._raise_if_cancelled()
+        futures = [self._pool.submit(job, item) for item in items]
+        try:
+            for future in futures:
+                wait([future, self._stopped], return_when=FIRST_COMPLETED)
+                self._raise_if_cancelled()
+            return [future.result() for future in futures]
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def call(self, job: Callable[[], Outcome]) -> Outcome:
+        return self.map(lambda _: job(), [None])[0]
+
+    def cancel(self) -> None:
+        with suppress(InvalidStateError):
+            self._stopped.set_result(None)
+
+    def _raise_if_cancelled(self) -> None:
+        if self._stopped.done():
+            raise Cancelled("The run was stopped before it had a result to keep.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.cancel()
+        self._pool.shutdown(wait=False)
