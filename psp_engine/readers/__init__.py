@@ -1,0 +1,21 @@
+"""Turn the files that teachers have into gradebooks, with an account of every decision."""
+
+from psp_engine.readers.api import read, read_file, read_gradebook
+from psp_engine.readers.corrections import Corrections
+from psp_engine.readers.reading import Column, OddCell, Question, Reading, Role, SetAside
+from psp_engine.readers.source import Source, group_sources
+
+__all__ = [
+    "Column",
+    "Corrections",
+    "OddCell",
+    "Question",
+    "Reading",
+    "Role",
+    "SetAside",
+    "Source",
+    "group_sources",
+    "read",
+    "read_file",
+    "read_gradebook",
+]
