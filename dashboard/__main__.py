@@ -1,0 +1,3 @@
+from dashboard.launcher import main
+
+main()

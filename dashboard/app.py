@@ -1,0 +1,36 @@
+"""The entry script: navigation and the sidebar that every page shares."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard.components.sidebar import show_sidebar
+from dashboard.visitors import current_desk
+
+HERE = Path(__file__).parent
+ICONS = {
+    "gradebook": "table_view",
+    "filter": "filter_alt",
+    "run": "play_circle",
+    "scores": "grid_on",
+    "students": "group",
+    "tasks": "assignment",
+    "department": "account_balance",
+    "lab": "science",
+}
+ABOUT = "PSP estimates the scores that a gradebook lacks, and measures how far to trust them."
+
+st.set_page_config(
+    "PSP", str(HERE / "icon.svg"), layout="wide", initial_sidebar_state=240, menu_items={"About": ABOUT}
+)
+st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"), size="large")
+page = st.navigation(
+    [
+        st.Page(f"app_pages/{name}.py", title=name.title(), icon=f":material/{icon}:")
+        for name, icon in ICONS.items()
+        if (HERE / "app_pages" / f"{name}.py").exists()
+    ]
+)
+with st.sidebar:
+    show_sidebar(current_desk())
+page.run()

@@ -1,0 +1,1 @@
+"""Plotly figures, one module for each subject, all in one style."""

@@ -1,0 +1,52 @@
+"""The charts' shared look. The colours suit colour-blind readers, on light and dark alike."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from dashboard.text import escape_plotly, shorten
+
+# Blue is always what was earned or measured, orange what is estimated, grey a point of comparison.
+EARNED = BLUE = "#2F7FC1"
+ESTIMATE = ORANGE = "#D9820B"
+BASELINE = GREY = "#838D9A"
+GREEN, PURPLE, RED, SKY = "#009E73", "#B867A0", "#D1495B", "#56B4E9"
+SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED)
+SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "star")
+EARNED_SCALE = ("#F1F6FB", "#C6DDF0", "#7FB2DC", "#2F76B5", "#123F6D")
+ESTIMATE_SCALE = ("#FFF6E0", "#FDDC9A", "#F5AE3D")
+DIVERGING_SCALE = ("#9E2F45", "#E5A3A8", "#F5F5F3", "#8FC7BC", "#0B6B5E")
+
+_CONFIG = {"displayModeBar": False, "showSendToCloud": False}
+
+
+def translucent(colour: str, opacity: float = 0.18) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def figure(*traces: Any, height: int = 340, x: str = "", y: str = "", **layout: Any) -> go.Figure:
+    """Start a figure with axis titles `x` and `y`; other keywords update its layout."""
+    base = {
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "xaxis": {"title": {"text": x}, "automargin": True},
+        "yaxis": {"title": {"text": y}, "automargin": True},
+        "hoverlabel": {"align": "left"},
+        "dragmode": False,
+    }
+    return go.Figure(traces, base).update_layout(**layout)
+
+
+def labelled_axis(labels: Iterable[str], most: int = 28) -> dict[str, Any]:
+    """Label positions 0, 1, 2… with users' text, which may repeat or look like numbers or markup."""
+    text = [escape_plotly(shorten(label, most)) for label in labels]
+    return {"tickvals": list(range(len(text))), "ticktext": text, "showgrid": False, "zeroline": False}
+
+
+def show(chart: go.Figure, alt: str, **options: Any) -> Any:
+    """Draw a chart; `alt` describes it to a screen reader. Options go to `st.plotly_chart`."""
+    return st.plotly_chart(chart, config=_CONFIG, alt=alt, **options)

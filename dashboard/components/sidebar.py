@@ -1,0 +1,20 @@
+"""The open gradebook and the hide-names switch, on every page."""
+
+import streamlit as st
+
+from dashboard.components.page import remembered
+from dashboard.desk import Desk
+from dashboard.text import counted, escape_markdown
+
+
+def show_sidebar(desk: Desk) -> None:
+    if book := desk.book:
+        students, tasks = book.shape
+        with st.container(gap=None):
+            st.markdown(f"**{escape_markdown(book.title)}**")
+            st.caption(f"{counted(students, 'student')} · {counted(tasks, 'task')}")
+    st.toggle(
+        "Hide names",
+        help="For projecting. Each student becomes a number on every page and in downloads.",
+        **remembered(desk, "hide_names", False, lasting=True),
+    )

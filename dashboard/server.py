@@ -1,0 +1,82 @@
+"""Serve the dashboard on loopback, with nothing sent to or fetched from anywhere else."""
+
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+
+from dashboard.visitors import COOKIE, DESKS, new_token
+from dashboard.warm_up import warm_up
+
+HERE = Path(__file__).parent
+LOOPBACK_NAMES = ["127.0.0.1", "localhost"]
+SETTINGS: dict[str, Any] = {
+    "server.address": "127.0.0.1",
+    "server.allowedHosts": LOOPBACK_NAMES,
+    "server.headless": True,
+    "server.maxUploadSize": 50,
+    "server.fileWatcherType": "none",
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "minimal",
+    # Streamlit's own table download would let a name such as "=1+1" through as a formula.
+    "client.disableDataExport": True,
+    "logger.hideWelcomeMessage": True,
+    "runner.magicEnabled": False,
+    # A full collection after every click takes longer than most pages do.
+    "runner.postScriptGC": False,
+    "theme.base": str(HERE / "theme.toml"),
+}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; frame-ancestors 'self'; "
+        "script-src 'self' 'unsafe-inline' 'wasm-unsafe-eval' blob:"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+async def _greet(request: Request, call_next: RequestResponseEndpoint) -> Response:
+    """Confine the page to this server, and give a new browser the cookie that finds its desk."""
+    response = await call_next(request)
+    response.headers.update(_HEADERS)
+    if COOKIE not in request.cookies and "text/html" in request.headers.get("accept", ""):
+        response.set_cookie(COOKIE, new_token(), httponly=True, samesite="lax")
+    return response
+
+
+def _apologise(error: Exception) -> bool:
+    st.error("Something went wrong on this page. Your gradebook and runs are intact.")
+    return True
+
+
+def serve(port: int | None, open_browser: bool) -> None:
+    """Block until the server is stopped."""
+
+    @asynccontextmanager
+    async def lifespan(app: st.App) -> AsyncIterator[None]:
+        address = f"http://127.0.0.1:{st.get_option('server.port')}"
+        print(f"PSP is at {address}. Press Ctrl+C to stop it.", flush=True)
+        threading.Thread(target=warm_up, daemon=True).start()
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        yield
+        DESKS.close()
+
+    middleware = [
+        Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK_NAMES),
+        Middleware(BaseHTTPMiddleware, dispatch=_greet),
+    ]
+    app = st.App(HERE / "app.py", lifespan=lifespan, middleware=middleware, on_script_error=_apologise)
+    app.run(config=SETTINGS | ({"server.port": port} if port else {}))

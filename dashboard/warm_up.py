@@ -1,0 +1,19 @@
+"""Import the engine and compile its kernels while the teacher is still choosing a file."""
+
+import time
+
+_FIRST_SCREEN_SECONDS = 2
+
+
+def warm_up() -> None:
+    # Compiling holds the GIL, which the first screen needs more.
+    time.sleep(_FIRST_SCREEN_SECONDS)
+
+    import numpy as np
+    import pandas as pd
+
+    import psp_engine as psp
+
+    scores = np.random.default_rng(0).integers(0, 11, (12, 5))
+    for method in ("gak", "grmf", "auto"):
+        psp.predict(psp.Gradebook(pd.DataFrame(scores)), method, workers=1)

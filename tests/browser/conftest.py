@@ -1,0 +1,117 @@
+"""A real server on a free loopback port, and Chromium pages that must never reach beyond it."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_SECONDS = 90
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+
+
+@contextmanager
+def _serving(*arguments, **process_options):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "dashboard", "--no-browser", "--port", str(port), *map(str, arguments)]
+    with subprocess.Popen(command, **process_options) as process:
+        try:
+            _await_port(port, process)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+def _await_port(port, process):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as client:
+            if client.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.1)
+    pytest.fail("The dashboard did not start.")
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """`with serving(*command_line_arguments) as address` runs a server of the test's own."""
+    return _serving
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
+        pytest.skip("There is no Chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def server(browser, serving):
+    """The shared server's address. Each `page` is a new visitor, so tests do not meet."""
+    with serving() as address:
+        yield address
+
+
+@pytest.fixture
+def outside_requests():
+    return []
+
+
+@pytest.fixture
+def new_page(browser, outside_requests):
+    """`new_page(address)` opens a new visitor's tab. Any outside request fails the test."""
+    contexts = []
+
+    def is_outside(url):
+        parts = urlsplit(url)
+        return parts.scheme in {"http", "https"} and parts.hostname != "127.0.0.1"
+
+    def refuse(route):
+        outside_requests.append(route.request.url)
+        route.abort()
+
+    def note_refusal(message):
+        # The page's own policy stops most attempts before they become requests.
+        if "Content Security Policy" in message.text:
+            outside_requests.append(message.text)
+
+    def new_page(address):
+        context = browser.new_context(viewport={"width": 1400, "height": 1000})
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        context.route(is_outside, refuse)
+        context.on("console", note_refusal)
+        page = context.new_page()
+        page.goto(address)
+        return page
+
+    yield new_page
+    for context in contexts:
+        context.close()
+    assert outside_requests == []
+
+
+@pytest.fixture
+def page(new_page, server):
+    """A new visitor on the first screen."""
+    return new_page(server)
+
+
+@pytest.fixture
+def go_to(page):
+    """`go_to("Scores")` follows the sidebar's link and waits for the page's heading."""
+
+    def go_to(title):
+        page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        expect(page.get_by_role("heading", name=title, exact=True, level=1)).to_be_visible()
+
+    return go_to
