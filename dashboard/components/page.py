@@ -8,8 +8,10 @@ import streamlit as st
 
 from dashboard.desk import Desk
 from dashboard.jobs import Job
+from dashboard.opening import open_sample
 from dashboard.text import escape_markdown
 from psp_engine.errors import PspError
+from sample_data import SMALL_CLASS
 
 if TYPE_CHECKING:
     from psp_engine.gradebook import Gradebook
@@ -36,16 +38,13 @@ def empty_state(icon: str, title: str, advice: str) -> Iterator[None]:
 
 def require_book(desk: Desk, promise: str) -> "Gradebook":
     """Return the open gradebook, or end the page with a way to open one and what it would show."""
-    from dashboard.opening import open_sample
-    from sample_data import SMALL_CLASS
-
-    if desk.book is not None:
-        return desk.book
-    with empty_state("table_view", "No gradebook is open yet", promise):
-        if st.button("Open your gradebook", type="primary"):
-            st.switch_page("app_pages/gradebook.py")
-        st.button("Try a sample class", on_click=open_sample, args=(desk, SMALL_CLASS))
-    st.stop()
+    if desk.book is None:
+        with empty_state("table_view", "No gradebook is open yet", promise):
+            if st.button("Open your gradebook", type="primary"):
+                st.switch_page("app_pages/gradebook.py")
+            st.button("Try a sample class", on_click=open_sample, args=(desk, SMALL_CLASS))
+        st.stop()
+    return desk.book
 
 
 @contextmanager
@@ -57,10 +56,16 @@ def plain_errors() -> Iterator[None]:
         st.error(escape_markdown(error), icon=":material/error:")
 
 
+def bound(key: str, value: Any, store: Callable[[Any], object]) -> dict[str, Any]:
+    """Return a widget's `key` and `on_change`, so that it shows `value` and hands changes to `store`."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: store(st.session_state[key])}
+
+
 def remembered(
     desk: Desk, name: str, default: Any, among: Collection[Any] | None = None, lasting: bool = False
 ) -> dict[str, Any]:
-    """Return a widget's `key` and `on_change`, so that its value lives in `desk.choice(name)`.
+    """Bind a widget to `desk.choice(name)`: `st.toggle("…", **remembered(desk, "name", False))`.
 
     Give the widget no default of its own. Values that are no longer `among` the options are dropped.
     """
@@ -69,8 +74,7 @@ def remembered(
         value = [item for item in value if item in among]
     elif among is not None and value not in among:
         value = default
-    st.session_state[name] = value
-    return {"key": name, "on_change": lambda: desk.choose(name, st.session_state[name], lasting)}
+    return bound(name, value, lambda chosen: desk.choose(name, chosen, lasting))
 
 
 @st.fragment(run_every=0.5)

@@ -1,8 +1,8 @@
-"""The open gradebook and the hide-names switch, on every page."""
+"""The open gradebook, the hide-names switch and any run under way, on every page."""
 
 import streamlit as st
 
-from dashboard.components.page import remembered
+from dashboard.components.page import remembered, watch
 from dashboard.desk import Desk
 from dashboard.text import counted, escape_markdown
 
@@ -18,3 +18,7 @@ def show_sidebar(desk: Desk) -> None:
         help="For projecting. Each student becomes a number on every page and in downloads.",
         **remembered(desk, "hide_names", False, lasting=True),
     )
+    if record := desk.active_run:
+        from dashboard.components.running import show_progress
+
+        watch(record.job, lambda: show_progress(record))

@@ -1,0 +1,109 @@
+"""How far off each method was: leaderboards, and error, settings and loss along a search."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from dashboard.charts.style import BASELINE, BLUE, SERIES, SKY, SYMBOLS, figure, translucent
+from dashboard.text import escape_plotly
+from psp_engine.arrays import Floats
+
+_ERROR = "Typical error, out of 100 (RMSE)"
+_KINDS = {
+    "method": ("This run", BLUE),
+    "step": ("Tried on the way", SKY),
+    "average": ("Plain average", BASELINE),
+}
+_MOST_TICKS = 12
+
+
+def is_by_k(curve: pd.DataFrame) -> bool:
+    return "k" in curve and bool(curve["label"].str.startswith("K = ").all())
+
+
+def leaderboard_chart(board: pd.DataFrame) -> go.Figure:
+    """`board` has `label`, `kind`, `rmse`, `mae` and `spread`. The best comes out on top."""
+    board = board.dropna(subset="rmse").sort_values("rmse", kind="stable", ignore_index=True)
+    bars = [
+        go.Bar(
+            x=rows["rmse"],
+            y=rows.index,
+            orientation="h",
+            name=_KINDS[str(kind)][0],
+            marker={"color": _KINDS[str(kind)][1], "cornerradius": 4},
+            error_x={"array": rows["spread"], "color": BASELINE, "thickness": 1.2, "width": 4},
+            text=rows["rmse"].map("{:.1f}".format),
+            textposition="inside",
+            insidetextanchor="start",
+            customdata=rows[["spread", "mae"]],
+            hovertemplate="RMSE %{x:.2f} ± %{customdata[0]:.2f}<br>MAE %{customdata[1]:.2f}<extra></extra>",
+        )
+        for kind, rows in board.groupby("kind")
+    ]
+    labels = {"tickvals": board.index, "ticktext": board["label"].map(escape_plotly), "autorange": "reversed"}
+    return figure(*bars, height=110 + 36 * len(board), x=_ERROR, barmode="overlay", bargap=0.3, yaxis=labels)
+
+
+def k_chart(curves: Mapping[str, pd.DataFrame], averages: Mapping[str, float]) -> go.Figure:
+    """Draw each method's held-out RMSE against K, with its spread over folds and the K it chose."""
+    chart = figure(height=360, x="K, the number of hidden skills", y=_ERROR, xaxis=_k_axis(curves))
+    for place, (title, curve) in enumerate(curves.items()):
+        colour, curve = SERIES[place % len(SERIES)], curve.dropna(subset="rmse").sort_values("k")
+        k, rmse, spread = curve["k"], curve["rmse"], curve["spread"]
+        chart.add_scatter(
+            x=[*k, *k[::-1]],
+            y=[*(rmse + spread), *(rmse - spread)[::-1]],
+            mode="none",
+            fill="toself",
+            fillcolor=translucent(colour, 0.12),
+            hoverinfo="skip",
+            showlegend=False,
+        )
+        chart.add_scatter(
+            x=k,
+            y=rmse,
+            name=escape_plotly(title),
+            mode="lines+markers",
+            line_color=colour,
+            marker={"symbol": SYMBOLS[place % len(SYMBOLS)], "size": 8},
+            customdata=spread,
+            hovertemplate="K = %{x}: RMSE %{y:.2f} ± %{customdata:.2f}",
+        )
+        if "chosen" in curve:
+            chart.add_scatter(
+                x=k[curve["chosen"]],
+                y=rmse[curve["chosen"]],
+                name="Chosen K",
+                mode="markers",
+                marker={"symbol": "circle-open", "size": 20, "color": colour, "line_width": 2},
+                hoverinfo="skip",
+                showlegend=place == 0,
+            )
+    for dash, (title, error) in zip(("dash", "dot"), averages.items(), strict=False):
+        chart.add_hline(
+            error, line={"color": BASELINE, "dash": dash, "width": 1.5}, name=title, showlegend=True
+        )
+    return chart
+
+
+def setting_chart(curve: pd.DataFrame, setting: str, title: str) -> go.Figure:
+    curve = curve.sort_values("k")
+    values = curve[setting]
+    line = go.Scatter(
+        x=curve["k"], y=values, mode="lines+markers", hovertemplate="K = %{x}: %{y:.3g}<extra></extra>"
+    )
+    # A weight of zero means "switched off", which a log axis would hide.
+    scale = {"type": "log", "tickformat": ".2~r", "nticks": 6} if values.gt(0).all() else {}
+    return figure(line, height=240, x="K", y=title, xaxis=_k_axis({title: curve}), yaxis=scale)
+
+
+def convergence_chart(losses: Floats) -> go.Figure:
+    line = go.Scatter(y=losses, x0=1, mode="lines", hovertemplate="Pass %{x}: %{y:.4g}<extra></extra>")
+    return figure(line, height=240, x="Pass over the scores", y="Training loss")
+
+
+def _k_axis(curves: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    ks = sorted({k for curve in curves.values() for k in curve["k"]})
+    return {"type": "log", "tickvals": ks if len(ks) <= _MOST_TICKS else [2**power for power in range(11)]}

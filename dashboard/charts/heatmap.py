@@ -1,0 +1,153 @@
+"""The score heatmap: a close-up with a number in each cell, and the whole class at a glance."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from dashboard.charts import style
+from dashboard.charts.bands import Bands
+from dashboard.score_grid import ScoreGrid, View
+from dashboard.text import escape_plotly
+from psp_engine.arrays import Floats, Ints
+from psp_engine.gradebook import MEANINGS, CellState
+
+SURPRISE_SPAN = 40
+_ROW_HEIGHT = 25
+_ESTIMATE_COLOURS = {"colorscale": style.ESTIMATE_SCALE, "zmin": 0, "zmax": 100}
+_CODES = {CellState.EXCUSED: "EX", CellState.NOT_ASSIGNED: "–", CellState.SLIP: "?"}
+
+
+def close_up(grid: ScoreGrid, view: View, rows: Ints, columns: Ints, names: pd.Series) -> go.Figure:
+    """Point `n` of the last trace, which takes hovers and clicks, is the block's `n`th cell."""
+    measured, estimated = grid.layers(view, rows, columns)
+    scale, states = grid.book.scale[columns], grid.book.states[np.ix_(rows, columns)]
+    unsure = grid.field("less_certain", rows, columns) == 1
+    guesses = np.char.add(np.char.add("≈", _numbers(estimated, scale)), np.where(unsure, "?", ""))
+    facts = (
+        _numbers(measured, scale, "+") if view is View.SURPRISE else np.char.mod("%.4g", measured.round(2))
+    )
+    codes = np.vectorize(lambda state: _CODES.get(state, ""), otypes=[str])(states)
+    empty = np.isnan(measured) & np.isnan(estimated)
+    cells = {"xgap": 2, "ygap": 2, "texttemplate": "%{text}"}
+    down, across = np.indices(states.shape).reshape(2, -1)
+    return style.figure(
+        _layer(
+            np.where(empty, 0, np.nan),
+            {"colorscale": [style.translucent(style.GREY, 0.12)] * 2},
+            text=np.where(empty, codes, "").tolist(),
+            textfont={"size": 11, "color": style.GREY},
+            **cells,
+        ),
+        _layer(
+            grid.percent(measured, columns),
+            _measured_colours(view),
+            text=np.where(np.isnan(measured), "", facts).tolist(),
+            textfont={"size": 12},
+            **cells,
+        ),
+        _layer(
+            grid.percent(estimated, columns),
+            _ESTIMATE_COLOURS,
+            text=np.where(np.isnan(estimated), "", guesses).tolist(),
+            textfont={"size": 12, "style": "italic", "color": "#4A2800"},
+            **cells,
+        ),
+        go.Scatter(
+            x=across,
+            y=down,
+            mode="markers",
+            marker={"symbol": "square", "size": _ROW_HEIGHT, "opacity": 0},
+            hovertext=_hovers(grid, rows, columns, names),
+            hoverinfo="text",
+        ),
+        height=100 + _ROW_HEIGHT * len(rows),
+        showlegend=False,
+        hovermode="closest",
+        xaxis=style.labelled_axis(grid.book.tasks.index[columns], 18)
+        | {"side": "top", "tickangle": -40, "range": [-0.5, len(columns) - 0.5], "fixedrange": True},
+        yaxis=style.labelled_axis(names.iloc[rows], 22)
+        | {"range": [len(rows) - 0.5, -0.5], "fixedrange": True},
+    )
+
+
+def overview(grid: ScoreGrid, view: View, rows: Ints) -> go.Figure:
+    """All of `rows`, in bands where they are many. A band is orange if most of it is estimated."""
+    measured, estimated = (
+        grid.percent(points, grid.started) for points in grid.layers(view, rows, grid.started)
+    )
+    bands = Bands.over(measured.shape)
+    guessed = bands.shares(~np.isnan(estimated)) > bands.shares(~np.isnan(measured))
+    hover = {"hoverinfo": None, "hoverongaps": False} | bands.placement()
+    return style.figure(
+        _layer(
+            np.where(guessed, np.nan, bands.means(measured)),
+            _measured_colours(view),
+            hovertemplate="Average: %{z:.0f} out of 100<extra></extra>",
+            **hover,
+        ),
+        _layer(
+            np.where(guessed, bands.means(estimated), np.nan),
+            _ESTIMATE_COLOURS,
+            hovertemplate="Mostly estimates: about %{z:.0f} out of 100<extra></extra>",
+            **hover,
+        ),
+        height=200,
+        xaxis={"visible": False},
+        yaxis={"autorange": "reversed", "title": {"text": "Students"}, "showgrid": False, "zeroline": False},
+    )
+
+
+def outline(chart: go.Figure, left: float, top: float, width: int, height: int) -> go.Figure:
+    """Return a copy with a frame round some cells."""
+    corners = {"x0": left, "x1": left + width, "y0": top, "y1": top + height}
+    return go.Figure(chart).add_shape(type="rect", line={"color": style.RED, "width": 2.5}, **corners)
+
+
+def _measured_colours(view: View) -> dict[str, Any]:
+    if view is View.SURPRISE:
+        return {"colorscale": style.DIVERGING_SCALE, "zmin": -SURPRISE_SPAN, "zmax": SURPRISE_SPAN}
+    return {"colorscale": style.EARNED_SCALE, "zmin": 0, "zmax": 100}
+
+
+def _layer(percent: Floats, colours: dict[str, Any], **options: Any) -> go.Heatmap:
+    return go.Heatmap(
+        z=percent.astype(np.float32), showscale=False, **{"hoverinfo": "skip"} | colours | options
+    )
+
+
+def _numbers(points: Floats, scale: Floats, sign: str = "") -> np.ndarray:
+    """Whole points on a task out of more than ten, decimals below: more would claim too much."""
+    digits = np.clip(np.ceil(np.log10(10 / scale) + 1e-9), 0, 3).astype(int)
+    return np.column_stack(
+        [
+            np.char.mod(f"%{sign}.{places}f", column.round(places) + 0.0)
+            for column, places in zip(points.T, digits, strict=True)
+        ]
+    )
+
+
+def _hovers(grid: ScoreGrid, rows: Ints, columns: Ints, names: pd.Series) -> list[str]:
+    book, block = grid.book, np.ix_(rows, columns)
+    points, states, scale = book.points[block], book.states[block], book.scale[columns]
+    predicted, low, high, unsure = (
+        grid.field(name, rows, columns) for name in ("predicted", "low", "high", "less_certain")
+    )
+    students, tasks = (
+        list(map(escape_plotly, labels)) for labels in (names.iloc[rows], book.tasks.index[columns])
+    )
+
+    def hover(cell: tuple[int, ...]) -> str:
+        meaning, most = MEANINGS[CellState(states[cell])], scale[cell[1]]
+        lines = [f"<b>{students[cell[0]]}</b> · {tasks[cell[1]]}"]
+        lines.append(f"Earned {points[cell]:g} of {most:g}" if meaning.fitted else meaning.label.capitalize())
+        if not np.isnan(predicted[cell]):
+            what = "Predicted with this score hidden" if meaning.fitted else "Estimate"
+            lines.append(f"{what}: {predicted[cell]:.1f} of {most:g}")
+            lines.append(f"80% range: {low[cell]:.1f} to {high[cell]:.1f}")
+        if unsure[cell] == 1:
+            lines.append("Less certain: left out of learning")
+        return "<br>".join(lines)
+
+    return [hover(cell) for cell in np.ndindex(points.shape)]

@@ -1,0 +1,154 @@
+"""What a finished run found, in words first and charts after."""
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.charts.errors import convergence_chart, is_by_k, k_chart, leaderboard_chart, setting_chart
+from dashboard.charts.style import show
+from dashboard.components.page import plain_errors
+from dashboard.desk import Desk
+from dashboard.runs import RunRecord
+from dashboard.text import counted, duration, escape_markdown
+from psp_engine.evaluation import RunResult, RunSettings
+
+RMSE_HELP = (
+    "RMSE: the root mean square error on real scores that were hidden from both the fit and the search, "
+    "in percent of each task's maximum."
+)
+_SETTING_TITLES = {"beta": "Learning rate β", "lam": "Regularisation λ", "alpha": "Graph weight α"}
+
+
+def averages_of(result: RunResult) -> pd.DataFrame:
+    return result.summary.loc[list(result.baselines)]
+
+
+def show_verdict(desk: Desk, record: RunRecord) -> None:
+    """Set the method beside the best plain average, and recommend the average if it wins."""
+    result, summary = record.result, record.result.summary
+    own = summary.iloc[0]
+    rival = summary.iloc[1:].sort_values("rmse").iloc[0]
+    title, average = escape_markdown(own["title"]), escape_markdown(rival["title"].lower())
+    if result.recommended == result.settings.method:
+        st.success(
+            f"**{title} is typically off by {own['rmse']:.1f} points out of 100**, against "
+            f"{rival['rmse']:.1f} for a plain average ({average}). Its 80% ranges held "
+            f"{result.coverage:.0%} of the hidden scores.",
+            icon=":material/check_circle:",
+        )
+    else:
+        st.warning(
+            f"**A plain average wins here, so we recommend it.** The {average} is typically off by "
+            f"{rival['rmse']:.2f} points out of 100, and {title} by {own['rmse']:.2f}. {title}'s 80% ranges "
+            f"held {result.coverage:.0%} of the hidden scores.",
+            icon=":material/balance:",
+        )
+        if not (desk.active_run or desk.staleness(record)) and st.button(f"Use the {average}"):
+            with plain_errors():
+                settings = result.settings
+                desk.start_run(RunSettings(result.recommended, folds=settings.folds, seed=settings.seed))
+                st.rerun()
+    if not result.complete:
+        st.caption(f"Stopped early: this is the best of the first {counted(len(result.curve), 'step')}.")
+
+
+def show_figures(result: RunResult) -> None:
+    own = result.summary.iloc[0]
+    figures = (
+        ("Typical error", f"{own['rmse']:.1f}", RMSE_HELP),
+        ("Average miss", f"{own['mae']:.1f}", "MAE: the mean absolute error on the same hidden scores."),
+        ("Scores tested", f"{len(result.held_out):,}", "Each was hidden in turn, and predicted from others."),
+        ("Time taken", duration(result.seconds), None),
+    )
+    for column, (label, value, meaning) in zip(st.columns(len(figures)), figures, strict=True):
+        column.metric(label, value, help=meaning, border=True)
+
+
+def leaderboard(result: RunResult) -> pd.DataFrame:
+    """The method, the plain averages and, unless its steps are values of K, the models it tried."""
+    board = result.summary.rename(columns={"title": "label"})
+    board["kind"] = ["method"] + ["average"] * (len(board) - 1)
+    if len(result.curve) > 1 and not is_by_k(result.curve):
+        steps = result.curve[~result.curve["rmse"].round(9).isin(board["rmse"].round(9))]
+        board = pd.concat([board, steps.assign(kind="step")[board.columns]])
+    return board
+
+
+def comparable_curves(desk: Desk, shown: RunRecord) -> dict[str, pd.DataFrame]:
+    """One curve for each method that was tested on the same cells: the shown run's, or its newest."""
+
+    def test_of(record: RunRecord) -> tuple[object, ...]:
+        settings = record.run.settings
+        return record.run.book.digest, settings.filter, settings.folds, settings.seed
+
+    return {
+        record.method_title: record.result.curve
+        for record in [*desk.finished_runs, shown]
+        if test_of(record) == test_of(shown) and is_by_k(record.result.curve)
+    }
+
+
+def show_comparison(desk: Desk, record: RunRecord) -> None:
+    result, curves = record.result, comparable_curves(desk, record)
+    columns = st.columns([2, 3] if curves else 1, border=True)
+    with columns[0]:
+        st.subheader("Leaderboard for this class", anchor=False, help=RMSE_HELP)
+        show(leaderboard_chart(leaderboard(result)), "Each method's typical error, best first")
+        st.caption("Shorter is better. All are tested on the same hidden scores; whiskers show their spread.")
+    if curves:
+        with columns[1]:
+            st.subheader("Error against K", anchor=False, help="Bands are one standard deviation over folds.")
+            averages = averages_of(result).set_index("title")["rmse"]
+            show(k_chart(curves, dict(averages)), "RMSE against K for each method, beside plain averages")
+
+
+def show_search(result: RunResult) -> None:
+    charts = {
+        f"{title} against K": setting_chart(result.curve, name, title)
+        for name, title in _SETTING_TITLES.items()
+        if name in result.curve and is_by_k(result.curve)
+    }
+    if len(result.convergence):
+        charts["Convergence of the final fit"] = convergence_chart(result.convergence)
+    for column, (title, chart) in zip(st.columns(len(charts) or 1), charts.items(), strict=False):
+        with column:
+            st.markdown(f"**{title}**")
+            show(chart, title)
+    chosen = [
+        f"{name} = {value:.3g}" if isinstance(value, float) else f"{name} = {value}"
+        for name, value in result.chosen.items()
+    ]
+    st.caption(escape_markdown(f"Chosen: {', '.join(chosen) or 'nothing to set'}."))
+    st.download_button(
+        "Download the settings",
+        result.settings.to_json(),
+        "psp-settings.json",
+        help="Replay them with `psp evaluate FILE --settings psp-settings.json`.",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def show_runs(desk: Desk) -> None:
+    def row(record: RunRecord) -> dict[str, object]:
+        result, changed = record.result, desk.staleness(record)
+        status = "Complete" if result.complete else "Stopped early"
+        return {
+            "Run": record.title,
+            "Effort": result.settings.preset.capitalize() + (", edited" if result.settings.options else ""),
+            "Gradebook": result.book.title,
+            "Typical error": result.summary["rmse"].iloc[0],
+            "Average miss": result.summary["mae"].iloc[0],
+            "Best plain average": averages_of(result)["rmse"].min(),
+            "K": result.chosen.get("k"),
+            "Seconds": result.seconds,
+            "Status": f"Stale: {changed} changed" if changed else status,
+        }
+
+    errors = ("Typical error", "Average miss", "Best plain average")
+    st.dataframe(
+        pd.DataFrame(map(row, reversed(desk.finished_runs))),
+        hide_index=True,
+        placeholder="",
+        column_config=dict.fromkeys(errors, st.column_config.NumberColumn(format="%.2f"))
+        | {"Seconds": st.column_config.NumberColumn(format="%.1f")},
+    )

@@ -1,0 +1,74 @@
+"""Start a run, follow it, and say when its result no longer fits the gradebook."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from dashboard.components.page import bound, plain_errors
+from dashboard.desk import Desk
+from dashboard.runs import RunRecord
+from dashboard.text import duration, escape_markdown
+from psp_engine.evaluation import RunSettings
+
+
+def start_default_run(desk: Desk) -> None:
+    desk.start_run(RunSettings())
+
+
+def show_progress(record: RunRecord) -> None:
+    progress = record.run.progress()
+    left = "waiting its turn" if record.job.queued else f"about {duration(progress.seconds_left)} left"
+    st.progress(progress.fraction, f"{escape_markdown(record.method_title)}: {left}")
+
+
+def show_stoppable_progress(record: RunRecord) -> None:
+    bar, stop = st.columns([5, 1], vertical_alignment="center")
+    with bar:
+        show_progress(record)
+    stop.button(
+        "Stop",
+        icon=":material/stop:",
+        help="Keeps the best result so far.",
+        on_click=record.job.cancel,
+        width="stretch",
+    )
+
+
+def show_failure(desk: Desk) -> None:
+    """Say why the newest run has no result."""
+    for record in desk.runs[-1:]:
+        if record.job.error and not desk.staleness(record):
+            st.error(escape_markdown(f"{record.title}: {record.job.error}"), icon=":material/error:")
+
+
+def show_staleness(desk: Desk, record: RunRecord) -> None:
+    changed = desk.staleness(record)
+    if changed is None:
+        return
+    made_on = escape_markdown(record.run.book.title)
+    st.warning(
+        f"**This result is stale.** The {changed} has changed since it was made on {made_on}.",
+        icon=":material/history:",
+    )
+    if not desk.active_run and st.button("Run it again", type="primary", icon=":material/refresh:"):
+        settings = record.run.settings
+        if desk.book and desk.book.title != record.run.book.title:
+            # Background columns were picked for that gradebook, not for this one.
+            settings = replace(settings, student_features=(), task_features=())
+        with plain_errors():
+            desk.start_run(settings)
+            st.rerun()
+
+
+def pick_run(desk: Desk, shown: RunRecord) -> None:
+    records = {record.number: record for record in reversed(desk.finished_runs)}
+    offered = [number for number, record in records.items() if not desk.staleness(record)] or list(records)
+    if len(offered) > 1:
+        st.selectbox(
+            "Result shown",
+            offered,
+            format_func=lambda number: records[number].title,
+            width=190,
+            label_visibility="collapsed",
+            **bound("shown_run", shown.number, lambda number: desk.pick_run(records[number])),
+        )

@@ -1,0 +1,131 @@
+"""The heatmap with its search, sort and paging, beside the picked cell's detail."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.charts.heatmap import close_up, outline, overview
+from dashboard.charts.style import show
+from dashboard.components.cell_detail import picked_cell, show_cell, show_cell_pickers
+from dashboard.components.page import remembered
+from dashboard.desk import Desk
+from dashboard.runs import RunRecord
+from dashboard.score_grid import Order, ScoreGrid, View
+from psp_engine.arrays import Ints
+
+_MOST_ROWS, _MOST_COLUMNS = 40, 15
+_UNSURE = "≈12? is less certain."
+_KEYS = {
+    View.FILLED: ":blue-badge[12] earned &nbsp; :orange-badge[*≈12*] estimated &nbsp; "
+    f":gray-badge[EX] excused &nbsp; :gray[Darker is higher. {_UNSURE}]",
+    View.PREDICTED: ":orange-badge[*≈12*] predicted &nbsp; "
+    f":gray[Each real score was hidden while it was predicted. {_UNSURE}]",
+    View.SURPRISE: ":green-badge[+3] did better than predicted &nbsp; :red-badge[-3] did worse &nbsp; "
+    ":gray[In points. Darker is more surprising.]",
+}
+
+
+def show_score_map(desk: Desk, record: RunRecord, include_excused: bool) -> None:
+    key = (record.number, include_excused)
+    grid = desk.cached(("score grid", key), lambda: ScoreGrid.of(record.result, include_excused))
+    names = desk.names(grid.book)
+    view, order, wanted = _controls(desk)
+    listing = (key, order, desk.hide_names)
+    listed = desk.cached(("sorted rows", listing), lambda: grid.sorted_rows(order, names))
+    if wanted:
+        listed = listed[_matches(names, wanted, by_id=not desk.hide_names)[listed]]
+    if not len(listed):
+        st.info("No student matches that search.", icon=":material/search_off:")
+        return
+
+    chart_place, detail = st.columns([5, 2])
+    with chart_place:
+        overview_place = st.container()
+        with st.container(horizontal=True):
+            down = _window(desk, "Students", len(listed), _MOST_ROWS, f"{order} {wanted}")
+            across = _window(desk, "Tasks", len(grid.started), _MOST_COLUMNS)
+        rows, columns = listed[down], grid.started[across]
+        if len(rows) < len(listed) or len(columns) < len(grid.started):
+            whole = desk.cached(("overview", listing, wanted, view), lambda: overview(grid, view, listed))
+            with overview_place:
+                framed = outline(whole, across.start, down.start, len(columns), len(rows))
+                show(framed, "All students and tasks, with the part shown below framed")
+        st.markdown(_KEYS[view])
+        cell = picked_cell(desk, grid, rows, columns)
+        _show_close_up(desk, grid, view, rows, columns, cell)
+    with detail, st.container(border=True):
+        st.markdown("**What it rests on** :gray[· click any cell]")
+        show_cell_pickers(desk, names, grid.book.tasks.index, rows, columns, cell)
+        show_cell(grid, *cell)
+
+
+def _controls(desk: Desk) -> tuple[View, Order, str]:
+    # The file's order is usually alphabetical, which would tell a class who is who.
+    orders = [order for order in Order if not (desk.hide_names and order is Order.FILE)]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = st.segmented_control(
+            "View",
+            list(View),
+            required=True,
+            label_visibility="collapsed",
+            **remembered(desk, "view", View.FILLED),
+        )
+        order = st.selectbox(
+            "Sort by", orders, label_visibility="collapsed", **remembered(desk, "order", orders[0], orders)
+        )
+        wanted = st.text_input(
+            "Find a student",
+            placeholder="Find a student",
+            icon=":material/search:",
+            label_visibility="collapsed",
+            **remembered(desk, "find_hidden" if desk.hide_names else "find", ""),
+        )
+    return View(view), Order(order), wanted.strip()
+
+
+def _matches(names: pd.Series, wanted: str, by_id: bool) -> np.ndarray:
+    """Match every word, in any order, whatever the case and accents."""
+
+    def plain(text: pd.Series) -> pd.Series:
+        return text.str.normalize("NFKD").str.replace("[\u0300-\u036f]", "", regex=True).str.casefold()
+
+    known = plain(names + " " + names.index.to_series() if by_id else names)
+    words = plain(pd.Series(wanted.split()))
+    return np.logical_and.reduce([known.str.contains(word, regex=False) for word in words])
+
+
+def _window(desk: Desk, noun: str, count: int, most: int, listing: str = "") -> slice:
+    """Offer even pages of at most `most`, and return the one chosen. Each `listing` keeps its own."""
+    pages = -(-count // most)
+    size = -(-count // pages)
+    starts = range(0, count, size)
+    if pages == 1:
+        return slice(0, count)
+    start = st.selectbox(
+        f"{noun} shown",
+        starts,
+        format_func=lambda start: f"{noun} {start + 1:,}–{min(start + size, count):,} of {count:,}",
+        label_visibility="collapsed",
+        width=260,
+        **remembered(desk, f"{noun} of {count} {listing}", 0, starts),
+    )
+    return slice(start, start + size)
+
+
+def _show_close_up(
+    desk: Desk, grid: ScoreGrid, view: View, rows: Ints, columns: Ints, cell: tuple[int, int]
+) -> None:
+    def pick() -> None:
+        for point in st.session_state["close_up"].selection.points[-1:]:
+            down, across = divmod(point["point_index"], len(columns))
+            desk.choose("cell", (int(rows[down]), int(columns[across])))
+
+    chart = close_up(grid, view, rows, columns, desk.names(grid.book))
+    left, top = list(columns).index(cell[1]) - 0.5, list(rows).index(cell[0]) - 0.5
+    show(
+        outline(chart, left, top, 1, 1),
+        "Scores by student and task. Estimates are orange and begin with ≈.",
+        key="close_up",
+        on_select=pick,
+        selection_mode="points",
+    )
