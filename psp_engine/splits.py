@@ -44,5 +44,16 @@ def validation_folds(known: KnownScores, wanted_cells: int, seed: int, count: in
 def rotated_diagonals(known: KnownScores, count: int) -> list[Mask]:
     """Return up to `count` diagonals with evenly spread starting tasks."""
     tasks = np.count_nonzero(known.task_counts)
-    starts = np.unique(np.arange(count) * tasks // count)
-    return [cells for start in starts if (cells := diagonal_cells(known, start)).any()]
+    diagonals = [
+        diagonal_cells(known, start) for start in sorted({turn * tasks // count for turn in range(count)})
+    ]
+    return [cells for cells in diagonals if 0 < cells.sum() < len(known)]
+
+
+def sample_students(known: KnownScores, most_scores: int, seed: int) -> KnownScores:
+    """Keep random students until their scores reach `most_scores`."""
+    if len(known) <= most_scores:
+        return known
+    order = np.random.default_rng(seed).permutation(known.shape[0])
+    enough = np.searchsorted(np.cumsum(known.student_counts[order]), max(most_scores, 2)) + 1
+    return known.take(np.isin(known.rows, order[:enough]))

@@ -9,10 +9,11 @@ from psp_engine.evaluation.result import percent_errors
 from psp_engine.filtering import DEFAULT_FILTER, FilterAudit
 from psp_engine.gradebook import KnownScores
 from psp_engine.metrics import rmse
-from psp_engine.models.averages import TaskMean, ZScore
+from psp_engine.models.averages import TaskMean
+from psp_engine.models.sgd import GradientDescent
 from psp_engine.splits import validation_folds
 
-_PROBE = ZScore(caution=0.5)
+_PROBE = GradientDescent(k=4, beta=0.015, lam=0.15, epochs=15)
 
 
 def filter_effect(audit: FilterAudit, seed: int = 0) -> pd.DataFrame:

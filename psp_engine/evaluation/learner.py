@@ -1,8 +1,10 @@
 """One whole tune-and-fit on the scores that it is allowed to see."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from psp_engine.arrays import Floats, Ints, Mask
 from psp_engine.errors import RunError
@@ -20,38 +22,58 @@ from psp_engine.workers import Workers
 FALLBACK = ZScore(caution=1.0)
 
 
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """A candidate's model, fitted to all the training scores."""
+
+    candidate: Candidate
+    fitted: Fitted
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """What the latest step found, and the choice among all so far: None while every fit has diverged."""
+
+    latest: Refit
+    chosen: Refit | None
+
+
 class Learner:
     """Hidden scores are dropped here, before scaling, so that nothing downstream can depend on them."""
 
     def __init__(self, audit: FilterAudit, side: SideData, visible: Mask, seed: int) -> None:
-        self._book, self._seed = audit.book, seed
+        self._book, self._audit, self._seed = audit.book, audit, seed
         self._scale = self._book.scale_from(visible)
         rows, columns = (np.ascontiguousarray(axis) for axis in np.nonzero(visible))
         fractions = self._book.points[rows, columns] / self._scale[columns]
         self.visible = KnownScores(rows, columns, fractions, self._book.shape, side)
-        self.training = self.visible.take(audit.keeps(rows, columns))
+        kept = audit.keeps(rows, columns)
+        self.training = self.visible if kept.all() else self.visible.take(kept)
         if len(self.training) < 2:
             raise RunError("Too few scores are left to learn from once some are set aside for testing.")
-        self._audit = audit
         self._fallback = FALLBACK.fit(self.visible)
-        self._fits: dict[Candidate, Fitted] = {}
 
-    def begin(self, method: Method, workers: Workers) -> None:
-        self._steps, self._workers = method.steps(self.training, workers, self._seed), workers
+    def steps(self, method: Method, workers: Workers) -> Iterator[Step]:
+        """Follow the method's steps, refitting what each finds. Only the chosen fit is kept."""
 
-    def advance(self) -> Candidate:
-        """Take the method's next step, and refit its best model on all the training scores."""
-        candidate = next(self._steps)
-        fitted = self._workers.call(lambda: candidate.model.fit(self.training, self._seed))
-        self._fits[candidate] = fitted
-        if np.isnan(fitted.predict(self.training.rows[:1], self.training.columns[:1])).any():
+        def refit(candidate: Candidate) -> Refit:
+            return Refit(candidate, workers.call(lambda: candidate.model.fit(self.training, self._seed)))
+
+        sound: list[Candidate] = []
+        chosen = None
+        for candidate in method.steps(self.training, workers, self._seed):
+            latest = refit(candidate)
             # Settings at the edge of stability can pass validation and still diverge in the refit.
-            candidate = replace(candidate, losses=np.full_like(candidate.losses, np.inf))
-            self._fits[candidate] = fitted
-        return candidate
-
-    def fitted(self, candidate: Candidate) -> Fitted:
-        return self._fits[candidate]
+            probe = latest.fitted.predict(self.training.rows[:1], self.training.columns[:1])
+            if np.isfinite(candidate.loss) and np.isfinite(probe).all():
+                # The trials are bulky, and only the step's own reader needs them.
+                sound.append(replace(candidate, trials=pd.DataFrame()))
+                choice = method.choose(sound)
+                if choice is sound[-1]:
+                    chosen = Refit(choice, latest.fitted)
+                elif chosen is None or choice is not chosen.candidate:
+                    chosen = refit(choice)
+            yield Step(latest, chosen)
 
     def points(self, fitted: Fitted, rows: Ints, columns: Ints) -> Floats:
         return self._fractions(fitted, rows, columns) * self._scale[columns]
@@ -61,18 +83,19 @@ class Learner:
         fractions = model.fit(self.visible).predict(rows, columns)
         return self.visible.clip(fractions, columns) * self._scale[columns]
 
-    def estimates(self, candidate: Candidate, rows: Ints, columns: Ints) -> Estimates:
-        predicted = self._fractions(self._fits[candidate], rows, columns)
+    def estimates(self, refit: Refit, rows: Ints, columns: Ints) -> Estimates:
+        predicted = self._fractions(refit.fitted, rows, columns)
         learned = self._audit.keeps(rows, columns)
         ranges = np.empty((2, len(rows)))
-        for cells, evidence in (
-            (learned, lambda: (candidate.cells, candidate.predicted)),
-            (~learned, self._tried),
-        ):
-            if cells.any():
-                ranges[:, cells] = predict_ranges(
-                    self.visible, *evidence(), rows[cells], columns[cells], predicted[cells]
-                )
+
+        def fill(cells: Mask, tried: KnownScores, tried_predicted: Floats) -> None:
+            wanted = rows[cells], columns[cells], predicted[cells]
+            ranges[:, cells] = predict_ranges(self.visible, tried, tried_predicted, *wanted)
+
+        if learned.any():
+            fill(learned, refit.candidate.cells, refit.candidate.predicted)
+        if not learned.all():
+            fill(~learned, *self._try_fallback())
         scale = self._scale[columns]
         low, high = ranges * scale
         return Estimates(self._book, rows, columns, predicted * scale, low, high, ~learned)
@@ -83,7 +106,7 @@ class Learner:
         predicted[learned] = fitted.predict(rows[learned], columns[learned])
         return self.visible.clip(predicted, columns)
 
-    def _tried(self) -> tuple[KnownScores, Floats]:
+    def _try_fallback(self) -> tuple[KnownScores, Floats]:
         """Return validation cells and the fallback's predictions for them."""
         known, predicted = self.visible, np.full(len(self.visible), np.nan)
         for held in validation_folds(known, 5000, self._seed):

@@ -1,6 +1,5 @@
 """A run that can be watched and stopped: nested cross-validation beside the fit on all scores."""
 
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from psp_engine.arrays import Floats, Ints
-from psp_engine.errors import Cancelled
+from psp_engine.errors import Cancelled, RunError
 from psp_engine.evaluation.estimates import Estimates
 from psp_engine.evaluation.feasibility import require_learnable
-from psp_engine.evaluation.learner import Learner
+from psp_engine.evaluation.learner import Learner, Refit, Step
+from psp_engine.evaluation.pacing import Pacer
 from psp_engine.evaluation.result import RunResult, error_figures, percent_errors
 from psp_engine.evaluation.settings import RunSettings
 from psp_engine.gradebook import Gradebook, KnownScores, SideData
 from psp_engine.models.averages import TaskMean, ZScore
-from psp_engine.searches.evaluator import Candidate
+from psp_engine.models.base import Model
 from psp_engine.splits import deal_folds
 from psp_engine.workers import Workers
 
@@ -51,46 +51,49 @@ class Run:
         self._known = KnownScores.from_book(book, self._side)
         self._workers = Workers(workers)
         kept = self._known.take(self._audit.keeps(self._known.rows, self._known.columns))
-        self._plan = np.array(self._method.plan(kept)) * (settings.folds + 1) / self._workers.count
+        parallel = (settings.folds + 1) / self._workers.count
+        self._pacer = Pacer([seconds * parallel for seconds in self._method.plan(kept)])
         self._curve: list[dict[str, Any]] = []
-        self._clock: list[float] = []
 
     @property
     def expected_seconds(self) -> float:
-        return float(self._plan.sum())
+        return float(self._pacer.plan.sum())
 
     def progress(self) -> Progress:
-        clock, now = self._clock.copy(), time.perf_counter()
-        done = max(len(clock) - 1, 0)
-        spent, waited = (clock[-1] - clock[0], now - clock[-1]) if clock else (0.0, 0.0)
-        # The plan counts as a second of evidence, so that one odd step does not swing the estimate.
-        ahead = self._plan[done:] * (spent + 1) / (self._plan[:done].sum() + 1)
-        left = ahead.sum() - min(waited, 0.9 * ahead[:1].sum())
-        fraction = (spent + waited) / (spent + waited + left)
-        return Progress(float(fraction), float(left), len(self._plan), pd.DataFrame(self._curve[:done]))
+        spent, left = self._pacer.seconds_spent, self._pacer.seconds_left
+        return Progress(spent / (spent + left), left, len(self._pacer.plan), pd.DataFrame(self._curve.copy()))
 
     def cancel(self) -> None:
         self._workers.cancel()
 
     def execute(self, on_step: Callable[[Progress], None] | None = None) -> RunResult:
         """Return the result, or after `cancel` the best so far; raise `Cancelled` if there is none."""
-        self._clock.append(time.perf_counter())
+        self._pacer.mark()
         tests = self._test_cells()
-        steps: list[list[Candidate]] = []
+        trials: list[pd.DataFrame] = []
         # These threads only steer the searches. The workers do the fitting.
         with ThreadPoolExecutor(len(tests) + 1) as steering, self._workers:
-            learners = [self._learner(hidden) for hidden in (np.empty(0, dtype=int), *tests)]
+            learners = self._workers.map(self._learner, [np.empty(0, dtype=int), *tests])
+            walks = [learner.steps(self._method, self._workers) for learner in learners]
             try:
-                for _ in self._plan:
-                    steps.append(list(steering.map(Learner.advance, learners)))
-                    self._curve.append(self._curve_row(steps[-1], learners, tests))
-                    self._clock.append(time.perf_counter())
+                for _ in self._pacer.plan:
+                    steps: list[Step] = list(steering.map(next, walks))
+                    candidate = steps[0].latest.candidate
+                    trials.append(candidate.trials.assign(step=candidate.label))
+                    errors = self._errors(steps[1:], learners[1:], tests)
+                    self._curve.append({"label": candidate.label} | candidate.settings | errors)
+                    self._pacer.mark()
                     if on_step:
                         on_step(self.progress())
             except Cancelled:
-                if not steps:
+                if not trials:
                     raise
-        return self._result(steps, learners, tests)
+            chosen = [step.chosen for step in steps if step.chosen]
+            if len(chosen) < len(steps):
+                raise RunError("Every fit diverged, so there is no result. Try a smaller learning rate β.")
+            wanted = [np.nonzero(~self.book.fitted & self.book.fitted.any(axis=0)), *map(self._places, tests)]
+            estimates = list(steering.map(Learner.estimates, learners, chosen, *zip(*wanted, strict=True)))
+        return self._result(chosen[0], estimates, learners[1:], tests, pd.concat(trials, ignore_index=True))
 
     def _test_cells(self) -> list[Ints]:
         count = min(self.settings.folds, len(self._known))
@@ -100,49 +103,48 @@ class Run:
     def _learner(self, hidden: Ints) -> Learner:
         visible = self.book.fitted.copy()
         visible[self._places(hidden)] = False
-        learner = Learner(self._audit, self._side, visible, self.settings.seed)
-        learner.begin(self._method, self._workers)
-        return learner
+        return Learner(self._audit, self._side, visible, self.settings.seed)
 
     def _places(self, cells: Ints) -> tuple[Ints, Ints]:
         return self._known.rows[cells], self._known.columns[cells]
 
-    def _curve_row(self, step: list[Candidate], learners: list[Learner], tests: list[Ints]) -> dict[str, Any]:
-        row = {"label": step[0].label} | step[0].settings
+    def _errors(self, steps: list[Step], learners: list[Learner], tests: list[Ints]) -> dict[str, float]:
         if not tests:
-            return row
-        predicted = np.concatenate(
-            [
-                learner.points(learner.fitted(candidate), *self._places(cells))
-                for candidate, learner, cells in zip(step[1:], learners[1:], tests, strict=True)
-            ]
-        )
-        errors = percent_errors(self.book, *self._places(np.concatenate(tests)), predicted)
-        return row | error_figures(errors, _fold_numbers(tests))
+            return {}
+        predicted = [
+            learner.points(step.latest.fitted, *self._places(cells))
+            for step, learner, cells in zip(steps, learners, tests, strict=True)
+        ]
+        errors = percent_errors(self.book, *self._places(np.concatenate(tests)), np.concatenate(predicted))
+        return error_figures(errors, _fold_numbers(tests))
 
-    def _result(self, steps: list[list[Candidate]], learners: list[Learner], tests: list[Ints]) -> RunResult:
-        chosen = [self._method.choose(candidates) for candidates in zip(*steps, strict=True)]
-        unscored = np.nonzero(~self.book.fitted & self.book.fitted.any(axis=0))
-        estimates = learners[0].estimates(chosen[0], *unscored)
-        held_out = [estimates.take(np.empty(0, dtype=int))]
-        baselines: dict[str, list[Floats]] = {name: [np.empty(0)] for name in BASELINES}
-        for candidate, learner, cells in zip(chosen[1:], learners[1:], tests, strict=True):
-            held_out.append(learner.estimates(candidate, *self._places(cells)))
-            for name, model in BASELINES.items():
-                baselines[name].append(learner.baseline(model, *self._places(cells)))
-        trials = pd.concat([step[0].trials.assign(step=step[0].label) for step in steps], ignore_index=True)
+    def _result(
+        self,
+        final: Refit,
+        estimates: list[Estimates],
+        learners: list[Learner],
+        tests: list[Ints],
+        trials: pd.DataFrame,
+    ) -> RunResult:
+        def baseline(model: Model) -> Floats:
+            folds = zip(learners, tests, strict=True)
+            return np.concatenate(
+                [[], *(learner.baseline(model, *self._places(cells)) for learner, cells in folds)]
+            )
+
+        curve = pd.DataFrame(self._curve)
         return RunResult(
             settings=self.settings,
-            estimates=estimates,
-            held_out=Estimates.join(held_out),
+            estimates=estimates[0],
+            held_out=Estimates.join([estimates[0].take(np.empty(0, dtype=int)), *estimates[1:]]),
             folds=_fold_numbers(tests),
-            baselines={name: np.concatenate(parts) for name, parts in baselines.items()},
-            curve=pd.DataFrame(self._curve).assign(chosen=[step[0] is chosen[0] for step in steps]),
-            chosen=chosen[0].settings,
+            baselines={name: baseline(model) for name, model in BASELINES.items()},
+            curve=curve.assign(chosen=curve["label"] == final.candidate.label),
+            chosen=final.candidate.settings,
             trials=trials.assign(rmse=trials["rmse"] * 100, mae=trials["mae"] * 100),
-            convergence=learners[0].fitted(chosen[0]).convergence(),
-            complete=len(steps) == len(self._plan),
-            seconds=time.perf_counter() - self._clock[0],
+            convergence=final.fitted.convergence(),
+            complete=len(curve) == len(self._pacer.plan),
+            seconds=self._pacer.seconds_spent,
         )
 
 

@@ -59,11 +59,22 @@ class KnownScores:
             self._memo[key] = compute()
         return self._memo[key]
 
+    def latest(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+        """Like `memo`, but keep only the last value under `name`, for work that is bulky."""
+        kept = self._memo.get(name)
+        if kept is None or kept[0] != key:
+            kept = self._memo[name] = (key, compute())
+        return kept[1]
+
     def student_sums(self, per_cell: Floats) -> Floats:
         return np.bincount(self.rows, per_cell, self.shape[0]).astype(float)
 
     def task_sums(self, per_cell: Floats) -> Floats:
         return np.bincount(self.columns, per_cell, self.shape[1]).astype(float)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.values.mean())
 
     @cached_property
     def student_counts(self) -> Ints:

@@ -1,32 +1,30 @@
 """The plain averages as methods, for when one of them wins."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from psp_engine.gradebook import KnownScores
-from psp_engine.methods.base import Method
+from psp_engine.methods.tuned import Search, TunedMethod
 from psp_engine.models.averages import TaskMean, ZScore
 from psp_engine.models.base import Model
-from psp_engine.searches.evaluator import BatchEvaluator, Candidate, Validation
-from psp_engine.splits import validation_folds
-from psp_engine.workers import Workers
+from psp_engine.searches.space import Dimension, Objective
 
 
 @dataclass(frozen=True)
-class _Average(Method):
+class _Average(TunedMethod):
     model: ClassVar[Model]
 
-    def plan(self, known: KnownScores) -> list[float]:
-        return [0.01 + 3e-7 * len(known)]
+    def searches(self) -> list[Search]:
+        return [Search(self.title, self.model)]
 
-    def steps(self, known: KnownScores, workers: Workers, seed: int) -> Iterator[Candidate]:
-        validation = Validation.holding_out(known, validation_folds(known, 5000, seed))
-        evaluator = BatchEvaluator(self.model, [], validation, workers, seed)
-        evaluator(np.empty((1, 0)))
-        yield evaluator.candidate(self.title)
+    def explore(self, objective: Objective, space: Sequence[Dimension], random: np.random.Generator) -> None:
+        """There is nothing to tune, but the one trial's errors give the ranges."""
+        objective(np.empty((1, 0)))
+
+    def cost(self, search: Search) -> tuple[float, float]:
+        return 1, 3e-7
 
 
 @dataclass(frozen=True)

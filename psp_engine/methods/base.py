@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from psp_engine.errors import RunError
 from psp_engine.gradebook import KnownScores
 from psp_engine.searches.evaluator import Candidate
 from psp_engine.workers import Workers
@@ -29,16 +28,16 @@ class Method(ABC):
 
     @abstractmethod
     def steps(self, known: KnownScores, workers: Workers, seed: int) -> Iterator[Candidate]:
-        """Yield each step's best model. The number of steps depends on `known.shape` at most."""
+        """Yield each step's best model, under a label of its own.
+
+        The number of steps depends on `known.shape` at most.
+        """
 
     def choose(self, candidates: Sequence[Candidate]) -> Candidate:
         """Pick the earliest, simplest candidate that is within a standard error of the best."""
         best = min(candidates, key=lambda candidate: candidate.loss)
-        if not np.isfinite(best.loss):
-            raise RunError("Every fit diverged, so there is no result. Try a smaller learning rate β.")
         for candidate in candidates:
-            if np.isfinite(candidate.loss):
-                excess = candidate.losses - best.losses
-                if excess.mean() <= excess.std() / np.sqrt(len(excess)):
-                    return candidate
+            excess = candidate.losses - best.losses
+            if excess.mean() <= excess.std() / np.sqrt(len(excess)):
+                return candidate
         return best

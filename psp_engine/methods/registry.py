@@ -6,12 +6,23 @@ from typing import Any
 
 from psp_engine.errors import RunError
 from psp_engine.methods.base import Method
+from psp_engine.methods.options import conform
 
 # Imported on demand, so that one method's libraries do not delay another.
 _HOMES = {
     "auto": "auto.Auto",
     "gak": "gak.Gak",
     "grmf": "grmf.Grmf",
+    "direct": "gak.Direct",
+    "ga3": "gak.Ga3",
+    "ps3": "gak.Ps3",
+    "random": "gak.RandomSearch",
+    "rmf_mm": "rivals.RmfMm",
+    "grals": "rivals.Grals",
+    "mf": "rivals.Mf",
+    "nmf": "rivals.Nmf",
+    "pmf": "rivals.Pmf",
+    "knn_mean": "rivals.KnnMean",
     "task_mean": "averages.TaskMeanMethod",
     "z_score": "averages.ZScoreMethod",
 }
@@ -31,8 +42,9 @@ def build_method(name: str, preset: str = "quick", **options: Any) -> Method:
     kind = method_type(name)
     if preset not in kind.presets:
         raise RunError(f"{kind.title} has no preset “{preset}”. Choose from {', '.join(kind.presets)}.")
-    known = [field.name for field in fields(kind)]
+    known = {field.name: field.default for field in fields(kind)}
     for option in options:
         if option not in known:
             raise RunError(f"{kind.title} has no option “{option}”. It has {', '.join(known) or 'none'}.")
-    return kind(**kind.presets[preset] | options)
+    checked = {name: conform(name, value, known[name]) for name, value in options.items()}
+    return kind(**kind.presets[preset] | checked)

@@ -51,5 +51,6 @@ class ZScore(Model):
 
 
 def _task_means(known: KnownScores, caution: float = 0.0) -> Floats:
-    overall = known.values.mean()
-    return overall + known.task_sums(known.values - overall) / np.maximum(known.task_counts + caution, 1)
+    return known.mean + known.task_sums(known.values - known.mean) / np.maximum(
+        known.task_counts + caution, 1
+    )

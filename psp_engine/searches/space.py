@@ -11,22 +11,25 @@ Objective = Callable[[Floats], Floats]
 """Takes a batch of points in the unit cube, one to a row, and returns their losses."""
 
 
+# A log scale that should reach zero spans this ratio, and its lowest point stands for zero.
+_SPAN_ABOVE_ZERO = 300
+
+
 @dataclass(frozen=True)
 class Dimension:
-    """The range of one setting. On a log scale, `zero_at_low` turns the lowest end into 0, or off."""
+    """The range of one setting."""
 
     name: str
     low: float
     high: float
     log: bool = True
     whole: bool = False
-    zero_at_low: bool = False
 
     def decode(self, unit: Floats) -> list[float]:
-        if self.log:
+        if not self.log:
+            values = self.low + (self.high - self.low) * unit
+        elif self.low > 0:
             values = self.low * (self.high / self.low) ** unit
         else:
-            values = self.low + (self.high - self.low) * unit
-        if self.zero_at_low:
-            values = np.where(unit > 0, values, 0.0)
+            values = self.high * float(_SPAN_ABOVE_ZERO) ** (unit - 1) * (unit > 0)
         return (np.rint(values).astype(int) if self.whole else values).tolist()

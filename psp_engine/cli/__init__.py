@@ -1,0 +1,28 @@
+"""The `psp` command. Each command imports the engine only when it runs, so that help is quick."""
+
+import sys
+
+import typer
+
+from psp_engine.cli.inspect import inspect
+from psp_engine.cli.runs import evaluate, predict, search
+from psp_engine.errors import PspError
+
+app = typer.Typer(
+    help="Predict the scores that a gradebook lacks, and measure how far to trust them.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A rich traceback would print local variables, and with them student names.
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+_COMMANDS = {"inspect": inspect, "predict": predict, "search": search, "evaluate": evaluate}
+for name, command in _COMMANDS.items():
+    app.command(name)(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except PspError as error:
+        sys.exit(str(error))

@@ -1,0 +1,110 @@
+"""`psp predict`, `psp search` and `psp evaluate`: one kind of run, three views of it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from psp_engine.cli import run_options as run
+from psp_engine.cli.options import File, Out, Students, Tasks, WorkerCount
+from psp_engine.cli.output import check_out, emit, progress_bar, tell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from psp_engine.evaluation import Run, RunResult
+
+Excused = Annotated[bool, Option("--excused", help="With predict: also estimate excused work.")]
+
+
+def _command(
+    view: Callable[["RunResult", bool], "pd.DataFrame"], measures: bool, default: str
+) -> Callable[..., None]:
+    def command(
+        file: File,
+        method: run.Method = None,
+        preset: run.Preset = None,
+        overrides: run.Overrides = None,
+        activity: run.Filter = None,
+        tasks: Tasks = None,
+        students: Students = None,
+        student_features: run.StudentFeatures = None,
+        task_features: run.TaskFeatures = None,
+        saved: run.Saved = None,
+        seed: run.Seed = None,
+        excused: Excused = False,
+        workers: WorkerCount = None,
+        out: Out = None,
+    ) -> None:
+        from dataclasses import replace
+
+        from psp_engine.evaluation import Run
+        from psp_engine.readers import read_gradebook
+
+        check_out(out, [file, tasks, students])
+        settings = run.settings_from(
+            saved, method, preset, overrides, activity, student_features, task_features, seed, default
+        )
+        book = read_gradebook(file, tasks, students)
+        result = _watch(Run(book, settings if measures else replace(settings, folds=0), workers))
+        emit(view(result, excused), out)
+
+    command.__doc__ = view.__doc__
+    return command
+
+
+def _watch(run: "Run") -> "RunResult":
+    """Show progress, and let Ctrl-C keep the best so far."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    with ThreadPoolExecutor(1) as thread, progress_bar(run.settings.build_method().title) as advance:
+        outcome = thread.submit(run.execute)
+        try:
+            while wait([outcome], timeout=0.2).not_done:
+                advance(run.progress().fraction)
+        except KeyboardInterrupt:
+            run.cancel()
+        result = outcome.result()
+    if not result.complete:
+        tell("Stopped early: this is the best found so far.")
+    return result
+
+
+def _estimates(result: "RunResult", excused: bool) -> "pd.DataFrame":
+    """Estimate each blank, in points, with an 80% range."""
+    table = result.estimates.to_frame(include_excused=excused).round(3)
+    if table.empty:
+        tell("There are no blanks to estimate. `psp evaluate` tests the method on the known scores.")
+    return table
+
+
+def _trials(result: "RunResult", excused: bool) -> "pd.DataFrame":
+    """List every setting that the search tries, with its validation error in percent."""
+    chosen = (
+        f"{name} = {value:.4g}"
+        for name, value in result.chosen.items()
+        if name in ("k", "beta", "lam", "alpha")
+    )
+    tell(f"Chosen: {', '.join(chosen) or result.curve['label'][result.curve['chosen']].item()}.")
+    return result.trials
+
+
+def _errors(result: "RunResult", excused: bool) -> "pd.DataFrame":
+    """Measure the error, in percent, on scores that the fit and search never saw, beside plain averages."""
+    import pandas as pd
+
+    summary = result.summary
+    tell(
+        f"{summary['title'][result.recommended]} has the least error on {len(result.held_out):,} unseen scores. "
+        f"{summary['title'].iloc[0]}'s 80% ranges held {result.coverage:.0%} of them."
+    )
+    steps = result.curve[["label", "rmse", "mae", "spread"]].rename(columns={"label": "step"})
+    methods = summary.drop(columns="title").reset_index().assign(step="as tuned")
+    table = pd.concat([methods, steps.assign(method=result.settings.method)] if len(steps) > 1 else [methods])
+    return table[["method", "step", "rmse", "mae", "spread"]].round(3)
+
+
+predict = _command(_estimates, measures=False, default="auto")
+search = _command(_trials, measures=False, default="gak")
+evaluate = _command(_errors, measures=True, default="auto")

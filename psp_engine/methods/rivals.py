@@ -1,0 +1,103 @@
+"""The methods that Zhang et al. (2020) compare GRMF with, each tuned on the same validation folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from psp_engine.arrays import Floats
+from psp_engine.gradebook import KnownScores
+from psp_engine.methods.gak import Direct
+from psp_engine.methods.grmf import Grmf
+from psp_engine.methods.options import as_range, require_counts
+from psp_engine.methods.tuned import Search, TunedMethod
+from psp_engine.models.base import Model
+from psp_engine.models.grmf import RobustFactorisation
+from psp_engine.models.neighbours import NeighbourMean
+from psp_engine.models.nmf import NonNegative
+from psp_engine.searches.grid import direct_search
+from psp_engine.searches.space import Dimension, Objective
+
+
+@dataclass(frozen=True)
+class RmfMm(Grmf):
+    """GRMF without its graphs."""
+
+    title = "RMF-MM"
+    alpha: tuple[float, ...] = (0.0,)
+
+
+@dataclass(frozen=True)
+class Grals(Grmf):
+    """Both graphs with a squared loss, by alternating least squares. It has no other solver or rounding."""
+
+    title = "GRALS"
+    presets: ClassVar[dict[str, dict[str, Any]]] = Grmf.presets | {
+        "paper": {"lam": (0.1, 30.0), "offsets": False}
+    }
+    rounding: tuple[float, ...] = (0.0,)
+
+    def model(self, k: int) -> Model:
+        model = RobustFactorisation(k, neighbours=self.neighbours, offsets=self.offsets, sweeps=self.sweeps)
+        return replace(model, robust=False)
+
+    def cell_loss(self, errors: Floats, known: KnownScores) -> Floats:
+        return np.square(errors)
+
+
+@dataclass(frozen=True)
+class Pmf(Grals):
+    """The most probable factors under Gaussian priors and noise, which is GRALS without graphs."""
+
+    title = "PMF"
+    alpha: tuple[float, ...] = (0.0,)
+
+
+@dataclass(frozen=True)
+class Mf(Direct):
+    """Plain factorisation by gradient descent."""
+
+    title = "MF"
+    presets: ClassVar[dict[str, dict[str, Any]]] = Direct.presets | {
+        "paper": {"offsets": False, "epochs": 100, "beta": (0.002, 0.2), "lam": (0.001, 0.3)}
+    }
+
+
+@dataclass(frozen=True)
+class Nmf(TunedMethod):
+    """Non-negative factors: for each rank in `ks`, a search of λ."""
+
+    title = "NMF"
+    ks: tuple[int, ...] = (1, 2, 4)
+    lam: tuple[float, ...] = (0.005, 2.0)
+    sweeps: int = 60
+
+    def searches(self) -> list[Search]:
+        require_counts(ks=self.ks, sweeps=self.sweeps)
+        space = [Dimension("lam", *as_range("lam", self.lam))]
+        return [Search(f"K = {k}", NonNegative(k, sweeps=self.sweeps), space) for k in sorted(set(self.ks))]
+
+    def explore(self, objective: Objective, space: Sequence[Dimension], random: np.random.Generator) -> None:
+        direct_search(objective, [6])
+
+    def cost(self, search: Search) -> tuple[float, float]:
+        return 6, self.sweeps * 8e-8
+
+
+@dataclass(frozen=True)
+class KnnMean(TunedMethod):
+    """The mean of similar students, with their number searched in the range `neighbours`."""
+
+    title = "KNN mean"
+    neighbours: tuple[int, ...] = (2, 64)
+
+    def searches(self) -> list[Search]:
+        space = [Dimension("neighbours", *as_range("neighbours", self.neighbours), whole=True)]
+        return [Search(self.title, NeighbourMean(), space)]
+
+    def explore(self, objective: Objective, space: Sequence[Dimension], random: np.random.Generator) -> None:
+        direct_search(objective, [6])
+
+    def cost(self, search: Search) -> tuple[float, float]:
+        return 6, 3e-6
