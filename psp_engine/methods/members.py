@@ -1,0 +1,98 @@
+"""The models that Auto tries. Each predicts the same known scores without having seen them."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from psp_engine.arrays import Floats, Mask
+from psp_engine.gradebook import KnownScores
+from psp_engine.methods.averages import ZScoreMethod
+from psp_engine.methods.base import Method
+from psp_engine.methods.gak import Gak
+from psp_engine.methods.grmf import Grmf
+from psp_engine.models.base import Model
+from psp_engine.models.corrections import Correction, KernelCorrection, TreeCorrection
+from psp_engine.models.gaussian import Gaussian
+from psp_engine.models.lessons import MOST_LESSONS, Lessons, pick_lessons
+from psp_engine.splits import deal_folds
+from psp_engine.workers import Workers
+
+# Beyond this many cells, the trees would take longer to fill the blanks than all the rest together.
+_MOST_CELLS_FOR_TREES = 4_000_000
+_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Member(ABC):
+    """`trust` is its share of the blend before the class's own scores have had their say."""
+
+    label: str
+    trust: float
+
+    @abstractmethod
+    def cost(self, known: KnownScores) -> float:
+        """Return the rough core-seconds of `audition` and one more fit."""
+
+    @abstractmethod
+    def audition(self, known: KnownScores, workers: Workers, seed: int) -> tuple[Model, Floats]:
+        """Return the model, and its predictions for the scores that `pick_lessons` picks."""
+
+
+@dataclass(frozen=True)
+class _Searched(Member):
+    """Another method's choice of settings, tried by cross-validation."""
+
+    method: Method
+
+    def cost(self, known: KnownScores) -> float:
+        return 1.5 * sum(self.method.plan(known))
+
+    def audition(self, known: KnownScores, workers: Workers, seed: int) -> tuple[Model, Floats]:
+        model = self.method.choose(list(self.method.steps(known, workers, seed))).model
+        cells = known.take(picked := pick_lessons(known, seed))
+        # A sample that is a small part of the table can be set aside all at once.
+        count = min(math.ceil(_FOLDS * len(cells) / len(known)), len(cells))
+        folds, predicted = deal_folds(cells, count, seed), np.empty(len(cells))
+
+        def attempt(held: Mask) -> None:
+            rest = np.ones(len(known), dtype=bool)
+            rest[picked[held]] = False
+            predicted[held] = model.fit(known.take(rest), seed).predict(cells.rows[held], cells.columns[held])
+
+        workers.map(attempt, [folds == fold for fold in range(count)])
+        return model, predicted
+
+
+@dataclass(frozen=True)
+class _Correlations(Member):
+    def cost(self, known: KnownScores) -> float:
+        return 0.05 + 1e-5 * len(known)
+
+    def audition(self, known: KnownScores, workers: Workers, seed: int) -> tuple[Model, Floats]:
+        return Gaussian(), workers.call(lambda: Lessons.of(known, seed)).expected
+
+
+@dataclass(frozen=True)
+class _Corrected(Member):
+    model: Correction
+
+    def cost(self, known: KnownScores) -> float:
+        return 0.05 + 2e-5 * min(len(known), MOST_LESSONS) + 1e-6 * len(known)
+
+    def audition(self, known: KnownScores, workers: Workers, seed: int) -> tuple[Model, Floats]:
+        return self.model, workers.call(lambda: self.model.fit(known, seed)).held_out
+
+
+def members_for(shape: tuple[int, int]) -> list[Member]:
+    """The strongest come early, so that a run that is stopped already has a good result."""
+    trees = [_Corrected("Decision trees", 0.4, TreeCorrection())]
+    return [
+        _Searched(ZScoreMethod.title, 0.0, ZScoreMethod()),
+        _Correlations("Related tasks", 0.1),
+        _Corrected("Similar cases", 0.4, KernelCorrection()),
+        *(trees if math.prod(shape) <= _MOST_CELLS_FOR_TREES else []),
+        _Searched(Gak.title, 0.05, Gak(ks=(8,), generations=2)),
+        _Searched(Grmf.title, 0.05, Grmf(ks=(2,), rounds=1)),
+    ]

@@ -1,0 +1,71 @@
+"""The inner loop that sums up a student's other scores, as seen from one task."""
+
+import numpy as np
+from numba import njit
+
+from psp_engine.arrays import Floats, Ints
+
+_VIEWS = 6
+_TRAITS = 4
+_SINGLES = 8
+WIDTH = _VIEWS * _TRAITS + _SINGLES
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def summarise(
+    starts: Ints,
+    known_columns: Ints,
+    values: Floats,
+    means: Floats,
+    categories: Ints,
+    rows: Ints,
+    columns: Ints,
+) -> Floats:
+    """Describe each asked cell without its own score, so that known cells and blanks look alike.
+
+    Six views of the student's work (all, same category, nearby, nearby in the category, just
+    before, just after) each give four traits: the lead over the class, its spread, and the shares
+    of zeros and of full marks. Then come the leads on the previous and next task, overall and in
+    the category, the worst and best leads, and the numbers of scores overall and in the category.
+    """
+    context = np.zeros((len(rows), WIDTH), dtype=np.float32)
+    fading = np.exp(-np.minimum(np.arange(len(means)) / 2.5, 30))
+    sums = np.empty((_VIEWS, _TRAITS + 1))
+    for asked in range(len(rows)):
+        task = columns[asked]
+        sums[:] = 0
+        previous = previous_alike = following = following_alike = worst = best = 0.0
+        passed = passed_alike = False
+        for cell in range(starts[rows[asked]], starts[rows[asked] + 1]):
+            other, value = known_columns[cell], values[cell]
+            if other == task:
+                continue
+            lead, alike = value - means[other], categories[other] == categories[task]
+            near, before = fading[abs(other - task)], other < task
+            views = (1.0, 1.0 * alike, near, near * alike, near * before, near * (not before))
+            for view in range(_VIEWS):
+                weight = views[view]
+                sums[view, 0] += weight * lead
+                sums[view, 1] += weight * lead * lead
+                sums[view, 2] += weight * (value <= 0)
+                sums[view, 3] += weight * (value >= 1)
+                sums[view, 4] += weight
+            worst, best = min(worst, lead), max(best, lead)
+            if before:
+                previous, previous_alike = lead, lead if alike else previous_alike
+            if not before and not passed:
+                following, passed = lead, True
+            if not before and alike and not passed_alike:
+                following_alike, passed_alike = lead, True
+        for view in range(_VIEWS):
+            share, at = 1 / (sums[view, 4] + 0.2), view * _TRAITS
+            lead = sums[view, 0] * share
+            context[asked, at] = lead
+            context[asked, at + 1] = np.sqrt(max(sums[view, 1] * share - lead * lead, 0))
+            context[asked, at + 2] = sums[view, 2] * share
+            context[asked, at + 3] = sums[view, 3] * share
+        counts = 1 / np.sqrt(1 + sums[0, 4]), 1 / np.sqrt(1 + sums[1, 4])
+        singles = (previous, following, previous_alike, following_alike, worst, best, *counts)
+        for single in range(_SINGLES):
+            context[asked, _VIEWS * _TRAITS + single] = singles[single]
+    return context

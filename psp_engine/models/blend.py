@@ -1,0 +1,64 @@
+"""A weighted average of models."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from psp_engine.arrays import Floats, Ints
+from psp_engine.gradebook import KnownScores
+from psp_engine.models.base import Fitted, Model
+from psp_engine.models.context import chunks
+
+_PRIOR_SCORES = 500
+_LEAST_WEIGHT = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class FittedBlend(Fitted):
+    parts: list[tuple[float, Fitted]]
+    bounds: tuple[Floats, Floats]
+
+    def predict(self, rows: Ints, columns: Ints) -> Floats:
+        predicted = np.zeros(len(rows))
+        for chunk in chunks(len(rows)):
+            lowest, highest = (bound[columns[chunk]] for bound in self.bounds)
+            for weight, fitted in self.parts:
+                predicted[chunk] += weight * fitted.predict(rows[chunk], columns[chunk]).clip(lowest, highest)
+        return predicted
+
+
+@dataclass(frozen=True)
+class Blend(Model):
+    """`parts` pairs weights with models, and `recipe` says the same in words."""
+
+    parts: tuple[tuple[float, Model], ...]
+    recipe: str = ""
+
+    def fit(self, known: KnownScores, seed: int = 0) -> FittedBlend:
+        fits = [(weight, model.fit(known, seed)) for weight, model in self.parts]
+        # Settings at the edge of stability can pass validation and still diverge in the refit.
+        probe = known.rows[:1], known.columns[:1]
+        sound = [
+            (weight, fitted) for weight, fitted in fits if np.isfinite(fitted.predict(*probe)).all()
+        ] or fits
+        total = sum(weight for weight, _ in sound)
+        return FittedBlend([(weight / total, fitted) for weight, fitted in sound], known.bounds)
+
+
+def blend_weights(errors: Floats, prior: Floats) -> Floats:
+    """Return the weights, at least 0 and summing to 1, with the least squared error.
+
+    `errors` is models × cells. Few cells cannot tell close rivals apart, so the weights are drawn
+    towards `prior`. A model with a missing error, or too slight a weight to be worth its time, gets 0.
+    """
+    sound = np.isfinite(errors).all(axis=1)
+    count, usable = sound.sum(), errors[sound]
+    usable = usable / max(np.sqrt(np.mean(usable**2, axis=1).min()), 1e-9)
+    firmness, insistence = np.sqrt(_PRIOR_SCORES), 100 * np.sqrt(errors.size)
+    design = np.vstack([usable.T, firmness * np.eye(count), np.full(count, insistence)])
+    wanted = np.concatenate([np.zeros(errors.shape[1]), firmness * prior[sound], [insistence]])
+    weights = np.zeros(len(errors))
+    weights[sound] = nnls(design, wanted, maxiter=1000)[0]
+    weights[weights < _LEAST_WEIGHT] = 0
+    return weights / weights.sum()

@@ -1,0 +1,63 @@
+"""Describe a cell by what surrounds it: its task, and its student's other scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from psp_engine.arrays import Floats, Ints
+from psp_engine.gradebook import KnownScores
+from psp_engine.models._context import summarise
+from psp_engine.models.task_prior import pooled_means, row_starts
+
+_CHUNK = 2048
+
+
+def chunks(count: int) -> list[slice]:
+    """Cut a list of cells into runs whose features fit in the processor's cache."""
+    return [slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)]
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """No feature says which other cells are blank: a hidden score and a drop-out's gap look alike."""
+
+    means: Floats
+    spreads: Floats
+    tasks: Floats
+    scores: tuple[Ints, Ints, Floats]
+    categories: Ints
+
+    @classmethod
+    def of(cls, known: KnownScores) -> "Context":
+        def describe() -> Context:
+            category_means, means = pooled_means(known, known.values, 1)
+            spreads = np.sqrt(pooled_means(known, (known.values - means[known.columns]) ** 2, 3)[1])
+            extremes = [pooled_means(known, hit, 1)[0] for hit in (known.values <= 0, known.values >= 1)]
+            tasks = np.column_stack(
+                [means, spreads, np.linspace(0, 1, len(means)), category_means, *extremes]
+            )
+            scores = row_starts(known), known.columns, known.values
+            return cls(means, spreads, tasks.astype(np.float32), scores, known.side.categories)
+
+        return known.memo(cls, describe)
+
+    def features(self, rows: Ints, columns: Ints, expected: Floats) -> Floats:
+        """Return a row for each cell, given some model's prediction for it."""
+        level = np.column_stack([expected, expected - self.means[columns]])
+        student = summarise(*self.scores, self.means, self.categories, rows, columns)
+        return np.hstack([level, self.tasks[columns], student], dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Standardises features, and reins in those far from anything seen in training."""
+
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def of(cls, features: Floats) -> "Scaling":
+        return cls(features.mean(axis=0), features.std(axis=0) + 1e-3)
+
+    def __call__(self, features: Floats) -> Floats:
+        return np.clip((features - self.centre) / self.spread, -5, 5)

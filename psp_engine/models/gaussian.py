@@ -1,0 +1,118 @@
+"""Each student's scores as one draw from a multivariate normal distribution."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from psp_engine.arrays import Floats, Ints
+from psp_engine.gradebook import KnownScores
+from psp_engine.models._conditioning import condition, expected_deviations
+from psp_engine.models.base import Fitted, Model
+from psp_engine.models.task_prior import TaskPrior, row_starts
+
+# The work is cubic in both of these, so wider tables are cut into runs of neighbouring tasks.
+_MOST_TASKS = 1000
+_MOST_SCORES_EACH = 128
+
+
+@dataclass(frozen=True, eq=False)
+class TaskBlock:
+    """The distribution of a run of tasks that begins at column `first`, and each score's pull."""
+
+    first: int
+    means: Floats
+    covariance: Floats
+    starts: Ints
+    columns: Ints
+    weights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class FittedGaussian(Fitted):
+    blocks: list[TaskBlock]
+
+    def predict(self, rows: Ints, columns: Ints) -> Floats:
+        predicted = np.empty(len(rows))
+        for block in self.blocks:
+            inside = (block.first <= columns) & (columns < block.first + len(block.means))
+            tasks = columns[inside] - block.first
+            predicted[inside] = block.means[tasks] + expected_deviations(
+                block.starts, block.columns, block.weights, block.covariance, rows[inside], tasks
+            )
+        return predicted
+
+
+@dataclass(frozen=True)
+class Gaussian(Model):
+    """Predict μⱼ + Σⱼₒ Σₒₒ⁻¹ (yₒ − μₒ), where o are the tasks that the student has done.
+
+    μ and Σ are fitted by expectation-maximisation, with Σ drawn towards a `TaskPrior`. A student
+    without scores gets the task's mean, and a task without scores follows its category.
+
+    Args:
+        prior_students: How many students the prior's structure counts for.
+        rounds: Rounds of expectation-maximisation.
+    """
+
+    prior_students: float = 250.0
+    rounds: int = 3
+
+    def fit(self, known: KnownScores, seed: int = 0) -> FittedGaussian:
+        return known.memo(self, lambda: FittedGaussian([self._block(*part) for part in _split_tasks(known)]))
+
+    def held_out(self, known: KnownScores, folds: Ints) -> Floats:
+        """Predict every known score from the student's others, with μ and Σ from the other `folds`.
+
+        `folds` has a number for each student. Hiding score j moves its prediction to yⱼ − aⱼ / Pⱼⱼ,
+        so one inverse serves all of a student's scores.
+        """
+        predicted = np.empty(len(known))
+        for first, part in _split_tasks(known):
+            cells = np.flatnonzero((first <= known.columns) & (known.columns < first + part.shape[1]))
+            for fold in np.unique(folds):
+                held = folds[part.rows] == fold
+                tested = part.take(held)
+                weights, precisions, _, _ = _conditioned(tested, *self._distribution(part.take(~held)))
+                predicted[cells[held]] = tested.values - weights / precisions
+        return predicted
+
+    def _block(self, first: int, known: KnownScores) -> TaskBlock:
+        means, covariance = self._distribution(known)
+        weights = _conditioned(known, means, covariance)[0]
+        return TaskBlock(first, means, covariance, row_starts(known), known.columns, weights)
+
+    def _distribution(self, known: KnownScores) -> tuple[Floats, Floats]:
+        prior = TaskPrior.of(known)
+        means, covariance = prior.means, prior.covariance(self.prior_students)
+        structure = prior.scaled(prior.structured)
+        firmness = 1 / (np.mean((means - prior.category_means) ** 2) + prior.variances / 30)
+        students = np.count_nonzero(known.student_counts) + self.prior_students
+        for _ in range(self.rounds):
+            weights, _, information, scatter = _conditioned(known, means, covariance)
+            # A Newton step, since plain EM is slow to learn that only strong students did a task.
+            slope = known.task_sums(weights) + firmness * (prior.category_means - means)
+            means = means + np.linalg.solve(information + np.diag(firmness), slope)
+            surprise = covariance @ (scatter - information) @ covariance
+            covariance = covariance + (surprise + self.prior_students * (structure - covariance)) / students
+        return means, covariance
+
+
+def _conditioned(known: KnownScores, means: Floats, covariance: Floats) -> tuple[Floats, ...]:
+    return condition(known.student_counts, known.columns, known.values - means[known.columns], covariance)
+
+
+def _split_tasks(known: KnownScores) -> list[tuple[int, KnownScores]]:
+    students, tasks = known.shape
+    scores_each = np.sqrt(np.sum(known.student_counts.astype(float) ** 3) / max(len(known), 1))
+    count = int(np.ceil(max(tasks / _MOST_TASKS, scores_each / _MOST_SCORES_EACH)))
+    if count == 1:
+        return [(0, known)]
+    parts = []
+    for first, end in pairwise(np.linspace(0, tasks, count + 1).astype(int).tolist()):
+        part = known.take((first <= known.columns) & (known.columns < end))
+        side = replace(known.side, categories=known.side.categories[first:end])
+        parts.append(
+            (first, replace(part, columns=part.columns - first, shape=(students, end - first), side=side))
+        )
+    return parts
