@@ -47,7 +47,7 @@ class Corrections:
         return json.dumps(asdict(self), ensure_ascii=False, sort_keys=True)
 
     @classmethod
-    def from_json(cls, text: str) -> "Corrections":
+    def from_json(cls, text: str | bytes) -> "Corrections":
         try:
             saved = json.loads(text).items()
             parts: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in saved}

@@ -144,6 +144,6 @@ class Reading:
         return [asked for asked in self.report.questions if asked.key not in self.corrections.answers]
 
     def corrected(self, corrections: Corrections) -> "Reading":
-        from psp_engine.readers.api import read  # which builds Readings, so imports this module
+        from psp_engine.readers.assembly import read  # which builds Readings, so imports this module
 
         return read(self.source, self.tasks_source, self.students_source, corrections)

@@ -1,0 +1,105 @@
+"""`psp inspect`: how a file was read."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from psp_engine.cli.options import File, Out, Students, Tasks
+from psp_engine.cli.output import check_out, emit
+
+if TYPE_CHECKING:
+    from psp_engine.readers import Reading
+
+_LISTED = 50
+
+
+def inspect(
+    file: File,
+    tasks: Tasks = None,
+    students: Students = None,
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook to read.")] = None,
+    encoding: Annotated[str | None, Option(help="A text file's encoding, such as cp1250.")] = None,
+    task_columns: Annotated[
+        list[str] | None,
+        Option("--task-column", help="A column that names a long table's tasks. Repeatable."),
+    ] = None,
+    saved: Annotated[
+        Path | None, Option("--corrections", help="A JSON file of corrections to apply.")
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Say how a file was read: tasks, what was set aside and why, odd cells and open questions.
+
+    --out writes the scores as read.
+    """
+    from dataclasses import replace
+
+    from psp_engine.errors import PspError
+    from psp_engine.readers import Corrections, Source, read_file
+
+    beside = [file.with_name(f"{file.stem}.{kind}.csv") for kind in ("tasks", "students")]
+    check_out(out, [file, tasks, students, saved, *beside])
+    given = Corrections.from_json(Source.from_path(saved).data) if saved else Corrections()
+    corrections = replace(
+        given,
+        sheet=sheet or given.sheet,
+        encoding=encoding or given.encoding,
+        task_columns=tuple(task_columns or given.task_columns),
+    )
+    reading = read_file(file, tasks, students, corrections)
+    if sheet and sheet != reading.report.sheet:
+        raise PspError(f"The file has no sheet called “{sheet}”.")
+    # A file's text must not be able to send commands to the terminal.
+    print("\n".join("".join(filter(str.isprintable, line)) for line in _report(reading)))
+    if out:
+        emit(reading.book.scores.reset_index(allow_duplicates=True), out)
+
+
+def _report(reading: "Reading") -> Iterator[str]:
+    from psp_engine.gradebook import MEANINGS
+    from psp_engine.readers.summary import cells_without_score, column_table, headline, task_table
+
+    report = reading.report
+    yield headline(reading)
+    yield f"Sheet: {report.sheet}" if report.sheet else f"Encoding: {report.encoding}"
+    if others := cells_without_score(reading):
+        yield f"Other cells: {others}"
+    columns = column_table(reading)
+    used = columns[(columns["taken for"] != "task") & columns["why"].isin(["", "as corrected"])]
+    yield from _section("Columns", (f"{at} {header}: {role}" for at, header, role, _ in used.to_numpy()))
+    yield from _section("Tasks", (_task_line(task) for task in task_table(reading).to_dict("records")))
+    yield from _section(
+        "Set aside", (f"{a.place} {a.text}".strip() + f": {a.reason}" for a in report.set_aside)
+    )
+    yield from _section("Codes", (f"{code}: {meaning}" for code, meaning in report.codes.items()))
+    yield from _section("Letter grades", (f"{letter}: {worth:g}" for letter, worth in report.letters.items()))
+    odd = (f"{c.place} ({c.task}): “{c.text}”, {MEANINGS[c.state].label}" for c in report.odd_cells)
+    yield from _section("Cells to check", odd)
+    yield from _section(
+        "Questions", (f"{q.text} For now: {q.options[q.answer]}." for q in reading.open_questions)
+    )
+    yield from _section("Notes", report.notes)
+
+
+def _task_line(task: dict) -> str:
+    import pandas as pd
+
+    from psp_engine.readers.summary import counted
+
+    facts = [
+        f"out of {task['max_points']:g}" + " (inferred)" * task["max_inferred"],
+        counted(task["scores"], "score"),
+        task["category"],
+        f"weight {task['weight']:g}" if pd.notna(task["weight"]) else "",
+        f"due {task['due']:%Y-%m-%d}" if pd.notna(task["due"]) else "",
+    ]
+    return f"{task['task']}: {', '.join(filter(None, facts))}"
+
+
+def _section(title: str, entries: Iterable[str]) -> Iterator[str]:
+    if lines := list(entries):
+        yield from ("", title, *(f"  {line}" for line in lines[:_LISTED]))
+    if len(lines) > _LISTED:
+        yield f"  and {len(lines) - _LISTED:,} more"

@@ -1,0 +1,145 @@
+"""Decide what each column is: by the teacher's word, the layout, the header and the cells, in that order."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from psp_engine.errors import GradebookError
+from psp_engine.gradebook import CellState
+from psp_engine.readers.cells import Notation, number_in
+from psp_engine.readers.layouts import matches
+from psp_engine.readers.reading import IDENTIFYING, Column, Role
+from psp_engine.readers.table import Table
+from psp_engine.readers.vocabulary import HEADERS, LONG_HEADERS, TASK_FACTS, TASK_WORD, fold, look_up
+
+UNDECIDED = "undecided"
+CORRECTED = "as corrected"
+_REASONS = {
+    Role.TOTAL: "a total worked out from other columns",
+    Role.DETAIL: "more about a task that has its own column",
+    Role.IGNORED: "not a score",
+    Role.INFO: "about the student, not a score",
+}
+_YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "m"}
+
+
+def by_header(table: Table, roles: Mapping[str, str], listed: Collection[str]) -> list[Column]:
+    """Give each column the role that its header tells, leaving the rest `UNDECIDED`.
+
+    Args:
+        listed: The tasks of a task table, which are tasks whatever they are called.
+    """
+    layout = table.layout
+    described = layout.describe(table.headers) if layout.describe else {}
+    details = _details(table, described)
+    columns = []
+    for position, (key, header) in enumerate(zip(table.keys, table.headers, strict=True)):
+        role, facts = _role_of(table, header, described, details)
+        if header in listed:
+            role, facts = Role.TASK, facts | {"label": header}
+        reason = _REASONS.get(role, "") if role else UNDECIDED
+        if roles.get(key) in set(Role):
+            role, reason = Role(roles[key]), CORRECTED
+        columns.append(Column(position, key, header, role or Role.IGNORED, reason, facts))
+    return _with_identity(table, columns)
+
+
+def _details(table: Table, described: Collection[str]) -> dict[str, dict[str, str]]:
+    """By the shared part of their headers, the positions of the columns that add to a task, by fact."""
+    details: dict[str, dict[str, str]] = {}
+    for position, header in enumerate(table.headers):
+        for fact, pattern in table.layout.details.items():
+            if header not in described and (found := matches(pattern, header)):
+                details.setdefault(found[1], {})[f"{fact}_column"] = str(position)
+                break
+    return details
+
+
+def _role_of(
+    table: Table, header: str, described: Mapping[str, dict[str, str]], details: Mapping[str, dict[str, str]]
+) -> tuple[Role | None, dict[str, str]]:
+    layout = table.layout
+    stem = header.rpartition(" (")[0]
+    own_details = details.get(header) or details.get(stem, {})
+    if header in described:
+        return Role.TASK, described[header] | own_details
+    if stem and any(other.startswith(f"{stem} (") for other in described):
+        return Role.DETAIL, {}
+    for pattern, role in layout.roles.items():
+        if matches(pattern, header):
+            return role, {}
+    if found := matches(layout.task, header):
+        return Role.TASK, {
+            fact: text for fact, text in found.groupdict().items() if text is not None
+        } | own_details
+    if any(matches(pattern, header) for pattern in layout.details.values()):
+        return Role.DETAIL, {}
+    if header in details:
+        return Role.TASK, dict(own_details)
+    return look_up(HEADERS, header) or layout.others, {}
+
+
+def _with_identity(table: Table, columns: list[Column]) -> list[Column]:
+    roles = {column.role for column in columns}
+    # "Nombre", "Nom" and "Name" are half a name when the other half has a column.
+    for half, other in ((Role.FIRST_NAME, Role.LAST_NAME), (Role.LAST_NAME, Role.FIRST_NAME)):
+        if other in roles and half not in roles:
+            columns = [replace(c, role=half) if _is_plain_name(c) else c for c in columns]
+    columns = [replace(c, role=Role.ID) if _holds_codes(table, c) else c for c in columns]
+    if roles.intersection(IDENTIFYING):
+        return columns
+    used = [
+        c for c in columns if c.reason != CORRECTED and c.role != Role.TASK and table.codes(c.position).any()
+    ]
+    if used and look_up(LONG_HEADERS, used[0].header) == Role.TASK_NAME and not _is_numeric(table, used[0]):
+        raise GradebookError(
+            "No column names the students. Give each student a row, and head that column “Student”."
+        )
+    distinct = [c for c in used if len(np.unique(table.codes(c.position))) >= 0.9 * len(table.rows)]
+    worded = [c for c in [*distinct, *used[:1]] if c.reason == UNDECIDED and not _is_numeric(table, c)]
+    counted = [c for c in used[:1] if c in distinct or not c.header]
+    for column in [*worded, *counted]:
+        if column in worded or not TASK_WORD.fullmatch(fold(column.header)):
+            return [replace(c, role=Role.ID, reason="") if c is column else c for c in columns]
+    return columns
+
+
+def _is_plain_name(column: Column) -> bool:
+    return column.reason != CORRECTED and fold(column.header) in ("name", "nombre", "nom", "nome")
+
+
+def _holds_codes(table: Table, column: Column) -> bool:
+    """A column headed "Student" can hold ids."""
+    if column.role != Role.NAME or column.reason == CORRECTED:
+        return False
+    sample = table.sample(column.position)
+    return sum(bool(re.fullmatch(r"\S*[\d@]\S*", text)) for text in sample) > len(sample) / 2
+
+
+def _is_numeric(table: Table, column: Column) -> bool:
+    sample = table.sample(column.position)
+    return sum(not np.isnan(number_in(text)) for text in sample) >= len(sample) / 2
+
+
+def by_cells(table: Table, column: Column, has_maximum: bool, notation: Notation) -> Column:
+    """Settle an undecided column of a table that holds only students' rows."""
+    if column.reason != UNDECIDED:
+        return column
+    sample = table.sample(column.position)
+    if not column.header:
+        return replace(column, reason="no header" if sample else "empty")
+    surely_task = has_maximum or bool(TASK_WORD.fullmatch(fold(column.header)))
+    cells = [notation.read(text) for text in sample]
+    readable = sum(cell.state != CellState.UNREADABLE for cell in cells)
+    if not has_maximum and sample and all(re.fullmatch(r"\d{5,}|0\d{2,}", text) for text in sample):
+        return replace(column, reason="id numbers or timestamps")
+    numbers = sum(cell.state == CellState.SCORED and not cell.code for cell in cells)
+    if not surely_task and (
+        look_up(TASK_FACTS, column.header) or {c.code for c in cells} & _YES_OR_NO and not numbers
+    ):
+        return replace(column, role=Role.INFO, reason=_REASONS[Role.INFO])
+    if has_maximum or max(readable / 0.75, numbers * 2, readable * 4 * surely_task) >= len(cells):
+        return replace(column, role=Role.TASK, reason="")
+    return replace(column, role=Role.INFO, reason="text, not scores")

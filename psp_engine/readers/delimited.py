@@ -1,0 +1,85 @@
+"""CSV, TSV and pasted cells."""
+
+import csv
+import re
+from collections.abc import Iterator
+from io import StringIO
+from itertools import islice
+
+import charset_normalizer
+
+from psp_engine.errors import GradebookError
+from psp_engine.readers import limits
+from psp_engine.readers.grid import Sheet, tidy
+
+# By delimiter, in order of preference: the signs that it would not leave inside a cell.
+_DELIMITERS = {"\t": "", ";": "\t", ",": "\t;", "|": "\t;,", ":": "\t;,"}
+_SAMPLE = 60_000
+_NOT_A_TABLE = "The file is not a table. Save the gradebook as CSV or as an Excel workbook."
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """Return the text and its encoding."""
+    if encoding:
+        try:
+            return data.decode(encoding), encoding
+        except (UnicodeError, LookupError) as error:
+            raise GradebookError(f"The file is not text in the encoding {encoding}.") from error
+    found = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+    ).best()
+    if found is None:
+        raise GradebookError("The file is not text that PSP can read. Save it as CSV UTF-8 or as a workbook.")
+    return str(found), found.encoding
+
+
+def open_text(text: str) -> Sheet:
+    text = tidy(text).replace("\r\n", "\n").replace("\r", "\n")
+    sample = text[:_SAMPLE]
+    if len(_CONTROL.findall(sample)) > len(sample) / 100 or re.match(
+        r"\s*(%PDF|<[!?a-z]|[{\[]\s*[{\"])", sample
+    ):
+        raise GradebookError(_NOT_A_TABLE)
+    lines = [line for line in _QUOTED.sub("", sample).split("\n") if line.strip()][:100]
+    delimiter = max(_DELIMITERS, key=lambda sign: _clean_cells(lines, sign))
+    limits.check_counts(cells=text.count(delimiter))
+
+    def count_rows() -> int:
+        return len(re.findall(rf"(?m)^[ {delimiter}]*[^\s{delimiter}].", _QUOTED.sub("x", text)))
+
+    return Sheet(lambda: _rows(text, delimiter), text.count("\n") + 1, count_rows)
+
+
+def _clean_cells(lines: list[str], delimiter: str) -> int:
+    rivals = set(_DELIMITERS[delimiter])
+    return sum(
+        rivals.isdisjoint(cell) for line in lines if delimiter in line for cell in line.split(delimiter)
+    )
+
+
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    number = line = 0
+    try:
+        for number, row in enumerate(reader, 1):
+            if reader.line_num > line + 1:
+                _check_quotes(row, delimiter, number)
+            line = reader.line_num
+            yield row
+    except csv.Error as error:
+        raise _unclosed_quote(number + 1) from error
+
+
+def _check_quotes(row: list[str], delimiter: str, number: int) -> None:
+    """A stray quotation mark swallows the rows below it into one cell, and their students with them."""
+    for cell in row:
+        swallowed = [line for line in islice(cell.split("\n"), 1, None) if line]
+        scores = re.compile(rf"[{delimiter}](\d+([.,]\d+)?)?([{delimiter}]|$)")
+        if swallowed and all(scores.search(line) for line in swallowed):
+            raise _unclosed_quote(number)
+
+
+def _unclosed_quote(row: int) -> GradebookError:
+    return GradebookError(f"Row {row} opens a quotation mark that it does not close. Remove or close it.")

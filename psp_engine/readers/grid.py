@@ -1,0 +1,92 @@
+"""Any container's cells as a rectangle of texts."""
+
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.arrays import Ints
+from psp_engine.readers import limits
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Cells not read yet.
+
+    Attributes:
+        most_rows: A bound on the number of rows.
+        count_rows: Counts the rows that hold something, faster than reading them.
+    """
+
+    rows: Callable[[], Iterator[Sequence[str]]]
+    most_rows: int
+    count_rows: Callable[[], int]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Each cell is a code into `texts`, 0 for an empty one.
+
+    A gradebook repeats few texts many times, so each is interpreted once and the rest is indexing.
+    `lengths` holds the number of cells that each row had before it was padded.
+    """
+
+    codes: Ints
+    texts: np.ndarray
+    lengths: Ints
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[str]]) -> "Grid":
+        code_of: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        flat, row_lengths = array("i"), array("i")
+        for row in rows:
+            flat.extend(map(code_of.__getitem__, row))
+            row_lengths.append(len(row))
+        lengths, cells = np.asarray(row_lengths), np.asarray(flat)
+        written = list(code_of)
+        stripped = list(map(str.strip, written))
+        texts = np.array(stripped, dtype=object)
+        if stripped != written:
+            merged, texts = pd.factorize(texts)
+            cells = merged.astype(np.int32)[cells]
+        width = int(lengths.max(initial=0))
+        limits.check_counts(cells=len(lengths) * width)
+        codes = np.zeros((len(lengths), width), dtype=np.int32)
+        codes[np.arange(width) < lengths[:, None]] = cells
+        return cls(codes, texts, lengths)
+
+    def row(self, row: int) -> list[str]:
+        return self.texts[self.codes[row]].tolist()
+
+
+def tidy(text: str) -> str:
+    """Remove the differences that nobody can see."""
+    for unseen in "\0\ufeff\u200b":
+        text = text.replace(unseen, "")
+    return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\u202f", " "))
+
+
+def column_letters(position: int) -> str:
+    """Name a column as a spreadsheet does: A for 0, AA for 26."""
+    rest, last = divmod(position, 26)
+    return (column_letters(rest - 1) if rest else "") + chr(ord("A") + last)
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """Tell equal names apart: Essay, Essay (2)."""
+    names = list(names)
+    taken, latest, distinct = set(names), dict[str, int](), []
+    for name in names:
+        label, number = name, latest.get(name, 0) + 1
+        if number > 1:
+            while (label := f"{name} ({number})") in taken:
+                number += 1
+            taken.add(label)
+        latest[name] = number
+        distinct.append(label)
+    return distinct

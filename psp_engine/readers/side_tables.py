@@ -1,0 +1,86 @@
+"""The optional tables about tasks and students."""
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.errors import GradebookError
+from psp_engine.readers.cells import USUAL_CODES, number_in
+from psp_engine.readers.containers import open_sheet
+from psp_engine.readers.corrections import NO_CORRECTIONS
+from psp_engine.readers.grid import Grid
+from psp_engine.readers.reading import Report, Role
+from psp_engine.readers.source import Source
+from psp_engine.readers.table import find_table
+from psp_engine.readers.vocabulary import HEADERS, TASK_FACTS, look_up
+
+
+def typed(texts: np.ndarray) -> pd.Series:
+    """Return numbers if every filled cell is one, and otherwise text. Empty cells are missing."""
+    codes, distinct = pd.factorize(texts)
+    numbers = np.full(len(distinct), np.nan)
+    for place, text in enumerate(distinct):
+        if text and USUAL_CODES.get(text.casefold()) != "blank" and text.casefold() != "n/a":
+            numbers[place] = number_in(text)
+            if np.isnan(numbers[place]) or (text[0] == "0" and text[1:2].isdigit()):
+                return pd.Series(texts, dtype=str).replace("", np.nan)
+    whole = (numbers % 1 == 0).all()
+    return pd.Series((numbers.astype(np.int64) if whole else numbers)[codes])
+
+
+def _read(source: Source, kind: str) -> pd.DataFrame:
+    try:
+        report = Report()
+        table = find_table(Grid.of(open_sheet(source, NO_CORRECTIONS, report).rows()), report)
+    except GradebookError as error:
+        raise GradebookError(
+            f"The {kind} table cannot be used. {error}".replace("students.", "rows.")
+        ) from error
+    first, *others = (at for at in range(len(table.keys)) if table.headers[at] or table.codes(at).any())
+    keys = pd.Index(table.texts(first), dtype=str)
+    frame = pd.DataFrame({table.keys[at]: table.texts(at) for at in others}, index=keys, dtype=object)[
+        keys != ""
+    ]
+    frame = frame[~frame.assign(**{" key": frame.index}).duplicated().to_numpy()]
+    if frame.index.has_duplicates:
+        raise GradebookError(f"The {kind} table lists a {kind} twice, with different details.")
+    return frame
+
+
+def _renamed(frame: pd.DataFrame, names: dict[str, str | None]) -> pd.DataFrame:
+    """Give the first column of each known meaning its usual name."""
+    first = {name: header for header, name in reversed(names.items()) if name and name not in frame}
+    return frame.rename(columns={header: name for name, header in first.items()})
+
+
+def _all_typed(frame: pd.DataFrame, keep_text: set[str]) -> pd.DataFrame:
+    columns = {
+        name: frame[name].astype(str).replace("", np.nan).array
+        if name in keep_text
+        else typed(frame[name].to_numpy()).array
+        for name in frame
+    }
+    return pd.DataFrame(columns, index=frame.index)
+
+
+def read_task_table(source: Source) -> pd.DataFrame:
+    written = _read(source, "task")
+    written = _renamed(written, {str(header): look_up(TASK_FACTS, str(header)) for header in written})
+    tasks = _all_typed(written, keep_text={"category", "due"})
+    for name in {"max_points", "weight"}.intersection(tasks):
+        if not pd.api.types.is_numeric_dtype(tasks[name]) or (tasks[name] < 0).any():
+            raise GradebookError(f"The task table's {name} column must hold numbers of zero or more.")
+    return tasks
+
+
+def read_student_table(source: Source, identity: pd.DataFrame, report: Report) -> pd.DataFrame:
+    """Return the table by student id, matched on whichever identity column its keys are from."""
+    written = _read(source, "student")
+    names = {
+        str(header): "name" if look_up(HEADERS, str(header)) == Role.NAME else None for header in written
+    }
+    students = _all_typed(_renamed(written, names), keep_text={"name"})
+    candidates = [identity.index, *(pd.Index(identity[header]) for header in identity)]
+    keys = max(candidates, key=lambda keys: int(keys.isin(students.index).sum()))
+    if unlisted := int((~keys.isin(students.index)).sum()):
+        report.notes.append(f"The student table does not list {unlisted:,} of the {len(keys):,} students.")
+    return students.reindex(keys).set_axis(identity.index)

@@ -1,0 +1,49 @@
+"""A reading's report as sentences and tables, for the dashboard and the command line alike."""
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.gradebook import MEANINGS, CellState
+from psp_engine.readers.grid import column_letters
+from psp_engine.readers.reading import Reading
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def headline(reading: Reading) -> str:
+    students, tasks = reading.book.shape
+    scores = int(reading.book.fitted.sum())
+    kind = (
+        reading.layout.lower() if reading.layout.endswith(("sheet", "table")) else f"{reading.layout} export"
+    )
+    article = "an" if kind[0] in "AEIOU" else "a"
+    return (
+        f"Read {counted(students, 'student')}, {counted(tasks, 'task')} and {counted(scores, 'score')} "
+        f"from {article} {kind}."
+    )
+
+
+def cells_without_score(reading: Reading) -> str:
+    """Count the other cells by state, as in "12 blank, 3 excused"; empty if there are none."""
+    counts = np.bincount(reading.book.states.ravel(), minlength=len(CellState))
+    others = [state for state in CellState if counts[state] and state != CellState.SCORED]
+    return ", ".join(f"{counts[state]:,} {MEANINGS[state].label}" for state in others)
+
+
+def column_table(reading: Reading) -> pd.DataFrame:
+    """Return what each column was taken for, by its key in `Corrections.roles`."""
+    columns = [column for column in reading.report.columns if column.reason != "empty"]
+    rows = [(column_letters(c.position), c.header, c.role.value, c.reason) for c in columns]
+    return pd.DataFrame(
+        rows, index=[c.key for c in columns], columns=["column", "header", "taken for", "why"]
+    )
+
+
+def task_table(reading: Reading) -> pd.DataFrame:
+    """Return the tasks in course order, by their keys in `Corrections`."""
+    book = reading.book
+    tasks = book.tasks[["max_points", "max_inferred", "category", "weight", "due"]]
+    tasks = tasks.assign(scores=book.fitted.sum(axis=0)).reset_index()
+    return tasks.set_axis([reading.report.task_keys[label] for label in tasks["task"]])

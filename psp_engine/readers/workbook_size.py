@@ -1,0 +1,82 @@
+"""Measure a zipped workbook before it is opened.
+
+calamine allocates the whole rectangle around a sheet's cells, and ends the process if it cannot.
+One stray cell in a far corner would do that.
+"""
+
+import re
+from io import BytesIO
+from typing import IO
+from xml.parsers import expat
+from zipfile import ZipFile
+
+from psp_engine.errors import GradebookError
+from psp_engine.readers import limits
+from psp_engine.readers.grid import column_letters
+
+# A cell that only has a format closes its own tag.
+_FILLED_CELL = re.compile(rb"""[<:]c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
+
+
+def check_archive(data: bytes) -> None:
+    with ZipFile(BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
+            most = limits.UNPACKED_BYTES // limits.MEGABYTE
+            raise GradebookError(f"The workbook unpacks to more than {most} MB, the most that PSP reads.")
+        names = archive.namelist()
+        if "content.xml" in names:
+            _OdsExtent().check(archive.open("content.xml"))
+        elif "xl/workbook.xml" in names:
+            for name in names:
+                if name.endswith(".xml"):
+                    _check_xlsx_part(archive.open(name))
+        else:
+            raise GradebookError("The file is not a workbook that PSP reads. Save it as XLSX, ODS or CSV.")
+
+
+def _check_extent(rows: int, columns: int) -> None:
+    if rows * columns > limits.CELLS:
+        raise GradebookError(
+            f"A sheet reaches row {rows:,} and column {column_letters(columns - 1)}, which makes more than "
+            f"{limits.CELLS:,} cells. Delete any stray cells far from the table."
+        )
+
+
+def _check_xlsx_part(part: IO[bytes]) -> None:
+    rows = columns = 0
+    overlap = b""
+    while chunk := part.read(limits.MEGABYTE):
+        if cells := _FILLED_CELL.findall(overlap + chunk):
+            letters, numbers = (set(axis) for axis in zip(*cells, strict=True))
+            rows = max(rows, *map(int, numbers))
+            columns = max(columns, *map(_column_number, letters))
+            _check_extent(rows, columns)
+        overlap = chunk[-200:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters.upper()[::-1]))
+
+
+class _OdsExtent:
+    """ODS has no cell addresses, only runs of repeated rows and cells."""
+
+    def __init__(self) -> None:
+        self._row = self._column = self._widest = 0
+
+    def check(self, content: IO[bytes]) -> None:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = self._enter
+        parser.ParseFile(content)
+
+    def _enter(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "table:table":
+            self._row = self._widest = 0
+        elif tag == "table:table-row":
+            self._row += int(attributes.get("table:number-rows-repeated", 1))
+            self._column = 0
+        elif tag.endswith("table-cell"):
+            self._column += int(attributes.get("table:number-columns-repeated", 1))
+            if any(name.startswith("office:") for name in attributes):
+                self._widest = max(self._widest, self._column)
+                _check_extent(self._row, self._widest)
