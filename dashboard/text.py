@@ -6,6 +6,13 @@ import re
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds emoji, icons and bare addresses after unescaping; an invisible joiner breaks them up.
 _SHORTCUTS = re.compile(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)", re.IGNORECASE)
+_OPTION_TITLES = {
+    "ks": "Values of K",
+    "beta": "Learning rate β",
+    "lam": "Regularisation λ",
+    "alpha": "Graph weight α",
+    "offsets": "Student and task offsets",
+}
 
 
 def escape_markdown(text: object) -> str:
@@ -21,6 +28,10 @@ def escape_plotly(text: object) -> str:
 def shorten(text: str, most: int = 28) -> str:
     """Cut from the middle, as labels often differ only at the end. Escape afterwards."""
     return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
+
+
+def option_title(name: str) -> str:
+    return _OPTION_TITLES.get(name, name.replace("_", " ").capitalize())
 
 
 def counted(count: int, noun: str) -> str:

@@ -120,9 +120,10 @@ def show_audit(audit: FilterAudit) -> None:
     with tabs[1]:
         show_removed(tasks, tasks.index.to_series(), "task")
     counts = audit.counts().T.rename(index=str.capitalize, columns=str.capitalize)
-    formats = {name: "percent" if "activity" in name else "localized" for name in counts}
+    formats = {name: "percent" if "activity" in name else "localized" for name in counts.columns}
     tabs[2].dataframe(
-        counts, column_config={name: st.column_config.NumberColumn(format=formats[name]) for name in counts}
+        counts,
+        column_config={name: st.column_config.NumberColumn(format=formats[name]) for name in counts.columns},
     )
 
 

@@ -6,14 +6,15 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.style import BASELINE, BLUE, SERIES, SKY, SYMBOLS, figure, translucent
-from dashboard.text import escape_plotly
+from dashboard.charts.style import BASELINE, BLUE, PURPLE, SERIES, SKY, SYMBOLS, figure, translucent
+from dashboard.text import escape_plotly, option_title
 from psp_engine.arrays import Floats
 
 _ERROR = "Typical error, out of 100 (RMSE)"
 _KINDS = {
     "method": ("This run", BLUE),
     "step": ("Tried on the way", SKY),
+    "other": ("Other runs", PURPLE),
     "average": ("Plain average", BASELINE),
 }
 _MOST_TICKS = 12
@@ -48,7 +49,7 @@ def leaderboard_chart(board: pd.DataFrame) -> go.Figure:
 
 def k_chart(curves: Mapping[str, pd.DataFrame], averages: Mapping[str, float]) -> go.Figure:
     """Draw each method's held-out RMSE against K, with its spread over folds and the K it chose."""
-    chart = figure(height=360, x="K, the number of hidden skills", y=_ERROR, xaxis=_k_axis(curves))
+    chart = figure(height=360, x="K, the number of hidden factors", y=_ERROR, xaxis=_k_axis(curves))
     for place, (title, curve) in enumerate(curves.items()):
         colour, curve = SERIES[place % len(SERIES)], curve.dropna(subset="rmse").sort_values("k")
         k, rmse, spread = curve["k"], curve["rmse"], curve["spread"]
@@ -88,7 +89,7 @@ def k_chart(curves: Mapping[str, pd.DataFrame], averages: Mapping[str, float]) -
     return chart
 
 
-def setting_chart(curve: pd.DataFrame, setting: str, title: str) -> go.Figure:
+def setting_chart(curve: pd.DataFrame, setting: str) -> go.Figure:
     curve = curve.sort_values("k")
     values = curve[setting]
     line = go.Scatter(
@@ -96,7 +97,9 @@ def setting_chart(curve: pd.DataFrame, setting: str, title: str) -> go.Figure:
     )
     # A weight of zero means "switched off", which a log axis would hide.
     scale = {"type": "log", "tickformat": ".2~r", "nticks": 6} if values.gt(0).all() else {}
-    return figure(line, height=240, x="K", y=title, xaxis=_k_axis({title: curve}), yaxis=scale)
+    return figure(
+        line, height=240, x="K", y=option_title(setting), xaxis=_k_axis({setting: curve}), yaxis=scale
+    )
 
 
 def convergence_chart(losses: Floats) -> go.Figure:

@@ -33,8 +33,8 @@ def evidence_chart(evidence: Evidence) -> go.Figure:
         dots("Class", nearby["classmates"], symbol="line-ns", size=12, line={"color": BASELINE, "width": 2}),
         dots("Earned", nearby["student"], size=9, color=EARNED),
         estimate,
-        height=90 + 22 * len(nearby),
-        legend={"xref": "container", "font": {"size": 11}, "itemwidth": 30},
+        height=50 + 22 * len(nearby),
+        showlegend=False,
         xaxis={"ticksuffix": "%", "nticks": 4},
         yaxis=labelled_axis(nearby.index, 14) | {"range": [len(nearby) - 0.5, -0.5], "showgrid": True},
     )

@@ -44,7 +44,7 @@ def close_up(grid: ScoreGrid, view: View, rows: Ints, columns: Ints, names: pd.S
             grid.percent(measured, columns),
             _measured_colours(view),
             text=np.where(np.isnan(measured), "", facts).tolist(),
-            textfont={"size": 12},
+            textfont={"size": 12, "color": style.INK},
             **cells,
         ),
         _layer(

@@ -15,9 +15,11 @@ BASELINE = GREY = "#838D9A"
 GREEN, PURPLE, RED, SKY = "#009E73", "#B867A0", "#D1495B", "#56B4E9"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED)
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "star")
-EARNED_SCALE = ("#F1F6FB", "#C6DDF0", "#7FB2DC", "#2F76B5", "#123F6D")
+# The scales stay light enough for INK to be read on every cell.
+INK = "#14212F"
+EARNED_SCALE = ("#FBFCFE", "#EDF4FB", "#D7E7F6", "#A5CAEC", "#5C9FDB")
 ESTIMATE_SCALE = ("#FFF6E0", "#FDDC9A", "#F5AE3D")
-DIVERGING_SCALE = ("#9E2F45", "#E5A3A8", "#F5F5F3", "#8FC7BC", "#0B6B5E")
+DIVERGING_SCALE = ("#D9707F", "#EFBDC1", "#F7F7F5", "#A9D8CE", "#3FA896")
 
 _CONFIG = {"displayModeBar": False, "showSendToCloud": False}
 

@@ -58,5 +58,6 @@ def show_cell(grid: ScoreGrid, row: int, column: int) -> None:
         else:
             st.metric(f"Estimate, not a mark · {meaning.label}", f"{estimate} of {evidence.scale:g}")
             st.caption(likely)
-    st.markdown("\n".join(f"- {escape_markdown(reason)}" for reason in evidence.reasons))
+    st.markdown("\n".join(f"- :small[{escape_markdown(reason)}]" for reason in evidence.reasons))
     show(evidence_chart(evidence), "This student's scores on nearby tasks, beside the class's averages")
+    st.caption(":blue[●] earned &nbsp; :orange[◆] estimate &nbsp; **|** class average")

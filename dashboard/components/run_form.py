@@ -1,17 +1,17 @@
 """Choose a method and its settings. A teacher needs none of the folded parts."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any
 
 import streamlit as st
 
 from dashboard.components.page import bound, remembered
 from dashboard.desk import Desk
-from psp_engine.errors import RunError
+from dashboard.text import option_title
 from psp_engine.evaluation import RunSettings
 from psp_engine.gradebook import Gradebook
+from psp_engine.methods.options import conform
 from psp_engine.methods.registry import DEFAULT_METHOD, METHOD_NAMES, build_method, method_type
 
 _UP_FRONT = {
@@ -19,16 +19,7 @@ _UP_FRONT = {
     "gak": "Matrix factorisation by gradient descent, tuned by a genetic search for each K.",
     "grmf": "Matrix factorisation that resists odd scores and draws on similar students and tasks.",
 }
-_OPTION_LABELS = {
-    "ks": "Values of K",
-    "k": "K",
-    "beta": "Learning rate β",
-    "lam": "Regularisation λ",
-    "alpha": "Graph weight α",
-    "offsets": "Student and task offsets",
-}
 _NOT_BACKGROUND = {"name", "max_inferred"}
-_MOST_LISTED = 1000
 
 
 def choose_settings(desk: Desk, book: Gradebook, front: Any) -> RunSettings:
@@ -77,7 +68,7 @@ def _title(method: str) -> str:
 
 def _background_columns(desk: Desk, book: Gradebook) -> tuple[Sequence[str], Sequence[str]]:
     students, tasks = (
-        [name for name in table if name not in _NOT_BACKGROUND and table[name].nunique() > 1]
+        [name for name in table.columns if name not in _NOT_BACKGROUND and table[name].nunique() > 1]
         for table in (book.students, book.tasks)
     )
     with st.expander("Background columns", icon=":material/table_rows:", type="compact"):
@@ -95,59 +86,27 @@ def _background_columns(desk: Desk, book: Gradebook) -> tuple[Sequence[str], Seq
 def _options(desk: Desk, method: str, preset: str) -> dict[str, Any]:
     """Offer each of the method's fields, and return those that differ from the preset."""
     standard = build_method(method, preset)
-    hints, columns, edited = get_type_hints(type(standard)), st.columns(3), {}
-    for place, field in enumerate(fields(standard)):
-        label = _OPTION_LABELS.get(field.name, field.name.replace("_", " ").capitalize())
-        default = getattr(standard, field.name)
+    columns, edited = st.columns(3), {}
+    for place, field in enumerate(sorted(fields(standard), key=lambda field: field.kw_only is True)):
+        name, default = field.name, getattr(standard, field.name)
         with columns[place % 3]:
-            value = _option(desk, f"{method}.{preset}.{field.name}", label, default, hints[field.name])
+            value = _option(desk, method, preset, name, default)
         if value != default:
-            edited[field.name] = value
-    return edited
+            edited[name] = value
+    return {name: conform(name, value, getattr(standard, name)) for name, value in edited.items()}
 
 
-def _option(desk: Desk, key: str, label: str, default: Any, hint: Any) -> Any:
+def _option(desk: Desk, method: str, preset: str, name: str, default: Any) -> Any:
+    label, key = option_title(name), f"{method}.{preset}.{name}"
     if isinstance(default, bool):
-        return st.selectbox(
-            label, [True, False], format_func={True: "On", False: "Off"}.get, **remembered(desk, key, default)
-        )
-    if get_origin(hint) is Literal:
-        return st.selectbox(label, get_args(hint), **remembered(desk, key, default))
-    if isinstance(default, int):
-        return st.number_input(label, 0, **remembered(desk, key, default))
-    if isinstance(default, float):
-        return st.number_input(label, 0.0, format="%g", **remembered(desk, key, default))
+        switch = remembered(desk, key, default)
+        return st.selectbox(label, [True, False], format_func=lambda on: "On" if on else "Off", **switch)
+    if isinstance(default, int | float):
+        return st.number_input(label, type(default)(0), **remembered(desk, key, default))
     if isinstance(default, str):
-        return st.text_input(label, **remembered(desk, key, default))
-    if not default:
-        return default
-    if get_origin(hint) is tuple and len(get_args(hint)) == 2 and Ellipsis not in get_args(hint):
-        low, high = st.columns(2, gap="xsmall")
-        with low:
-            least = _option(desk, f"{key}.low", f"{label}, from", default[0], None)
-        with high:
-            return least, _option(desk, f"{key}.high", "to", default[1], None)
-    written = _write_list(default)
-    text = st.text_input(label, help="Separate values with commas.", **remembered(desk, key, written))
-    return default if text == written else _read_list(text, type(default[0]), label)
-
-
-def _write_list(values: Sequence[Any]) -> str:
-    if isinstance(values[0], int) and len(values) > 3 and list(values) == [*range(values[0], values[-1] + 1)]:
-        return f"{values[0]}-{values[-1]}"
-    return ", ".join(map(str, values))
-
-
-def _read_list(text: str, kind: type, label: str) -> tuple[Any, ...]:
-    values: list[Any] = []
-    for part in re.split(r"[,;]", text.strip(" ,;")):
-        if span := re.fullmatch(r"\s*(\d+)\s*[-–]\s*(\d+)\s*", part):
-            values += range(int(span[1]), int(span[2]) + 1)[: _MOST_LISTED + 1]
-            continue
-        try:
-            values.append(kind(part.strip()))
-        except ValueError:
-            raise RunError(f"“{label}” takes a list such as 2, 4, 8 or a range such as 2-10.") from None
-    if not 0 < len(values) <= _MOST_LISTED:
-        raise RunError(f"“{label}” takes from 1 to {_MOST_LISTED:,} values.")
-    return tuple(values)
+        in_use = [getattr(build_method(method, other), name) for other in method_type(method).presets]
+        return st.selectbox(label, list(dict.fromkeys(in_use)), **remembered(desk, key, default))
+    written = ", ".join(map(str, default))
+    advice = "Separate values with commas. A range is its low and high ends; one value fixes a setting."
+    text = st.text_input(label, help=advice, **remembered(desk, key, written))
+    return default if text == written else text.replace(",", " ").split()

@@ -8,14 +8,14 @@ from dashboard.charts.style import show
 from dashboard.components.page import plain_errors
 from dashboard.desk import Desk
 from dashboard.runs import RunRecord
-from dashboard.text import counted, duration, escape_markdown
+from dashboard.text import counted, duration, escape_markdown, option_title
 from psp_engine.evaluation import RunResult, RunSettings
 
 RMSE_HELP = (
     "RMSE: the root mean square error on real scores that were hidden from both the fit and the search, "
     "in percent of each task's maximum."
 )
-_SETTING_TITLES = {"beta": "Learning rate β", "lam": "Regularisation λ", "alpha": "Graph weight α"}
+_SEARCHED = ("beta", "lam", "alpha")
 
 
 def averages_of(result: RunResult) -> pd.DataFrame:
@@ -63,36 +63,40 @@ def show_figures(result: RunResult) -> None:
         column.metric(label, value, help=meaning, border=True)
 
 
-def leaderboard(result: RunResult) -> pd.DataFrame:
-    """The method, the plain averages and, unless its steps are values of K, the models it tried."""
-    board = result.summary.rename(columns={"title": "label"})
-    board["kind"] = ["method"] + ["average"] * (len(board) - 1)
-    if len(result.curve) > 1 and not is_by_k(result.curve):
-        steps = result.curve[~result.curve["rmse"].round(9).isin(board["rmse"].round(9))]
-        board = pd.concat([board, steps.assign(kind="step")[board.columns]])
-    return board
-
-
-def comparable_curves(desk: Desk, shown: RunRecord) -> dict[str, pd.DataFrame]:
-    """One curve for each method that was tested on the same cells: the shown run's, or its newest."""
+def comparable_runs(desk: Desk, shown: RunRecord) -> list[RunRecord]:
+    """The shown run, and the newest run of each other method that was tested on the same cells."""
 
     def test_of(record: RunRecord) -> tuple[object, ...]:
         settings = record.run.settings
-        return record.run.book.digest, settings.filter, settings.folds, settings.seed
+        return record.run.book.digest, settings.folds, settings.seed
 
-    return {
-        record.method_title: record.result.curve
-        for record in [*desk.finished_runs, shown]
-        if test_of(record) == test_of(shown) and is_by_k(record.result.curve)
-    }
+    alike = [record for record in [*desk.finished_runs, shown] if test_of(record) == test_of(shown)]
+    return list({record.run.settings.method: record for record in alike}.values())
+
+
+def leaderboard(shown: RunRecord, comparable: list[RunRecord]) -> pd.DataFrame:
+    """The method, the plain averages, the models it tried unless they differ only in K, and other runs."""
+    summary, curve = shown.result.summary, shown.result.curve
+    kinds = ["method"] + ["average"] * (len(summary) - 1)
+    parts = [summary.assign(label=summary["title"], kind=kinds)]
+    if len(curve) > 1 and not is_by_k(curve):
+        # The final blend, or an average that was also tried, is already listed.
+        parts.append(curve[~curve["rmse"].round(9).isin(summary["rmse"].round(9))].assign(kind="step"))
+    parts += [
+        other.result.summary.head(1).assign(label=other.title, kind="other")
+        for other in comparable
+        if other.run.settings.method not in summary.index
+    ]
+    return pd.concat(parts)[["label", "kind", "rmse", "mae", "spread"]]
 
 
 def show_comparison(desk: Desk, record: RunRecord) -> None:
-    result, curves = record.result, comparable_curves(desk, record)
-    columns = st.columns([2, 3] if curves else 1, border=True)
+    result, comparable = record.result, comparable_runs(desk, record)
+    curves = {other.method_title: other.result.curve for other in comparable if is_by_k(other.result.curve)}
+    columns = st.columns(2 if curves else 1, border=True)
     with columns[0]:
         st.subheader("Leaderboard for this class", anchor=False, help=RMSE_HELP)
-        show(leaderboard_chart(leaderboard(result)), "Each method's typical error, best first")
+        show(leaderboard_chart(leaderboard(record, comparable)), "Each method's typical error, best first")
         st.caption("Shorter is better. All are tested on the same hidden scores; whiskers show their spread.")
     if curves:
         with columns[1]:
@@ -103,8 +107,8 @@ def show_comparison(desk: Desk, record: RunRecord) -> None:
 
 def show_search(result: RunResult) -> None:
     charts = {
-        f"{title} against K": setting_chart(result.curve, name, title)
-        for name, title in _SETTING_TITLES.items()
+        f"{option_title(name)} against K": setting_chart(result.curve, name)
+        for name in _SEARCHED
         if name in result.curve and is_by_k(result.curve)
     }
     if len(result.convergence):

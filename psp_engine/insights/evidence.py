@@ -98,7 +98,7 @@ def _closest_task_reason(classmates: pd.DataFrame, leads: pd.Series, task: str) 
         correlations = others.corrwith(paired[task])
     if len(leads) < 2 or not correlations.max() >= _CLOSE_CORRELATION:
         return []
-    closest = correlations.idxmax()
+    closest = str(correlations.idxmax())
     return [f"This task goes most closely with {closest}, where they were {_standing(leads[closest])}."]
 
 

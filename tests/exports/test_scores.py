@@ -1,0 +1,83 @@
+import csv
+import io
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import psp_engine as psp
+from psp_engine import CellState
+from psp_engine.exports.scores import FilledGradebook
+
+NAMES = ["=1+1", "Bo", "Cy", "Di", "Ed", "Flo"]
+TASKS = ["@SUM(A1)", "name", "Essay"]
+
+
+@pytest.fixture(scope="module")
+def result():
+    points = np.array(
+        [[8, 6, np.nan], [7, np.nan, 4], [np.nan, 5, 6], [9, 850, 8], [-1, 4, 5], [6, 7.125, 7]]
+    )
+    states = np.where(np.isnan(points), CellState.BLANK, CellState.SCORED)
+    states[1, 1], states[2, 0], states[3, 1] = CellState.EXCUSED, CellState.MISSING, CellState.SLIP
+    ids = list("abcdef")
+    tasks, students = pd.DataFrame({"max_points": 10}, TASKS), pd.DataFrame({"name": NAMES}, ids)
+    return psp.evaluate(psp.Gradebook(pd.DataFrame(points, ids, TASKS), tasks, students, states), "task_mean")
+
+
+def rows_of(data):
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"))))
+
+
+def estimate_at(result, row, column):
+    return round(result.estimates.table()[row, column], 2)
+
+
+def test_marks_stay_as_written_and_estimates_are_marked_text(result):
+    assert rows_of(FilledGradebook(result).to_csv()) == [
+        ["student", "name", "'@SUM(A1)", "name", "Essay"],
+        ["a", "'=1+1", "8", "6", f"est. {estimate_at(result, 0, 2):g}"],
+        ["b", "Bo", "7", "excused", "4"],
+        ["c", "Cy", f"est. {estimate_at(result, 2, 0):g} (not handed in)", "5", "6"],
+        ["d", "Di", "9", "850", "8"],
+        ["e", "Ed", "-1", "4", "5"],
+        ["f", "Flo", "6", "7.125", "7"],
+    ]
+
+
+def test_excused_work_is_estimated_only_on_request(result):
+    assert list(FilledGradebook(result).estimates()["student"]) == ["a", "c"]
+    asked = FilledGradebook(result, include_excused=True)
+    assert list(asked.estimates()["cell"]) == ["blank", "excused", "not handed in"]
+    assert rows_of(asked.to_csv())[2][3] == f"est. {estimate_at(result, 1, 1):g} (excused)"
+
+
+def test_less_certain_estimates_say_so(result):
+    unsure = replace(result.estimates, less_certain=np.ones(len(result.estimates), dtype=bool))
+    assert rows_of(FilledGradebook(replace(result, estimates=unsure)).to_csv())[1][4].endswith(
+        "(less certain)"
+    )
+
+
+def test_the_workbook_has_no_formula_and_no_estimate_that_can_be_summed(result):
+    workbook = openpyxl.load_workbook(io.BytesIO(FilledGradebook(result).to_xlsx()))
+    assert workbook.sheetnames == ["Scores", "Estimates", "About"]
+    assert all(cell.data_type != "f" for sheet in workbook for row in sheet for cell in row)
+    scores = workbook["Scores"]
+    assert scores["B2"].value == "=1+1"
+    numbers = [cell.value for row in scores for cell in row if isinstance(cell.value, int | float)]
+    assert sum(numbers) == np.nansum(result.book.points)
+    about = dict(workbook["About"].values)
+    assert (
+        about["RMSE on hidden scores: Task mean"] == f"{result.summary['rmse']['task_mean']:.1f} out of 100"
+    )
+
+
+def test_aliases_replace_names_ids_and_file_order(result):
+    aliases = pd.Series([f"Student {number}" for number in (6, 5, 4, 3, 2, 1)], list("abcdef"))
+    filled = FilledGradebook(result, aliases=aliases)
+    assert rows_of(filled.to_csv())[1] == ["Student 1", "6", "7.125", "7"]
+    listed = rows_of(filled.estimates_csv())
+    assert [row[:2] for row in listed[1:]] == [["Student 4", "'@SUM(A1)"], ["Student 6", "Essay"]]
