@@ -1,0 +1,70 @@
+"""Files that take approved marks back into an LMS.
+
+Each file has one task and only the students with an approved mark for it, because importers take an
+empty cell as an order to erase the grade that is there.
+"""
+
+import re
+
+import pandas as pd
+
+from psp_engine.errors import PspError
+from psp_engine.exports.tables import to_csv
+from psp_engine.insights.grades import Ledger
+from psp_engine.readers import Reading
+
+# The columns that each importer matches students on. The first takes the ids of another system's file.
+_KEYS = {
+    "Canvas": ("SIS User ID", "ID", "SIS Login ID"),
+    "Moodle": ("ID number", "Email address", "Username"),
+    "Blackboard": ("Username",),
+    "Brightspace": ("OrgDefinedId", "Username"),
+}
+SYSTEMS = tuple(_KEYS)
+_CANVAS_COLUMNS = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
+_MOODLE_NOT_POINTS = re.compile(r"\((Percentage|Po[ur]+centa[gj]em?|Prozentsatz|Lett?(er|ra|re)|Note)\)\s*$")
+
+
+def home_system(reading: Reading) -> str | None:
+    """The LMS that the file came from, if marks can be imported into it."""
+    return next((system for system in SYSTEMS if system in reading.layout), None)
+
+
+def import_file(reading: Reading, ledger: Ledger, task: str, system: str) -> bytes:
+    """Write the approved marks for `task` as a CSV for one of `SYSTEMS`.
+
+    Only Canvas can excuse by import. Elsewhere, reweighting is written as the mark with the same effect.
+    """
+    if system not in SYSTEMS:
+        raise PspError(f"Import files can be made for {', '.join(SYSTEMS)}.")
+    marks = [mark for mark in ledger.approved if mark.task == task]
+    if not marks:
+        raise PspError("No mark has been approved for that task.")
+    ids, at_home = [mark.student for mark in marks], home_system(reading) == system
+    header = reading.task_headers.get(task, task) if at_home else task
+    table = _identity(reading, ids, system, at_home)
+    if system == "Moodle" and at_home and _MOODLE_NOT_POINTS.search(header):
+        raise PspError("Moodle imports points, which this export lacks. Export again with “Real” ticked.")
+    if system == "Brightspace":
+        header = re.sub(r"( Points Grade)?( <[^<>]*>)?$", "", header, count=1) + " Points Grade"
+    values = pd.Series([mark.points for mark in marks], table.index)
+    if system == "Canvas":
+        values = values.astype(object).mask([mark.reweights for mark in marks], "EX")
+    table.insert(table.shape[1], header, values, allow_duplicates=True)
+    if system == "Brightspace":
+        table["End-of-Line Indicator"] = "#"
+    return to_csv(table)
+
+
+def _identity(reading: Reading, ids: list[str], system: str, at_home: bool) -> pd.DataFrame:
+    identity = reading.identity.loc[ids]
+    if system == "Moodle" and at_home:
+        # Its headers are translated, and the teacher picks the matching column while importing.
+        return identity
+    keys = [name for name in _KEYS[system] if name in identity and (at_home or name != "ID")]
+    table = identity[keys] if keys else pd.DataFrame({_KEYS[system][0]: ids}, identity.index)
+    if system == "Canvas":
+        sections = identity.get("Section", "")
+        table = table.assign(Student=reading.book.students["name"], Section=sections)
+        return table.reindex(columns=_CANVAS_COLUMNS, fill_value="")
+    return table

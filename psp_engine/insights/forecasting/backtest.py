@@ -1,0 +1,72 @@
+"""Replay a course to see how early its forecasts would have been right."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.arrays import Mask
+from psp_engine.errors import RunError
+from psp_engine.gradebook import Gradebook
+from psp_engine.insights.contacts import worth_contacting
+from psp_engine.insights.forecasting.api import earlier_marks, project
+from psp_engine.insights.forecasting.result import Forecast
+from psp_engine.insights.grades import CourseSetup, Ledger
+from psp_engine.insights.grades.policy import ROUNDING
+from psp_engine.insights.outline import time_order
+from psp_engine.metrics import rmse
+
+_MOST_REPLAYS = 8
+
+
+def backtest(
+    book: Gradebook, history: Sequence[Gradebook] = (), setup: CourseSetup | None = None, seed: int = 0
+) -> pd.DataFrame:
+    """Hide all but the first tasks, and forecast the grade on all the tasks that are over.
+
+    Returns a row for each replay: `tasks_seen`, the last `task` seen, the `rmse` of the forecast and
+    `current_rmse` of the grade so far, the range's `coverage`, how many `failed`, how many of those
+    the contact list `caught`, and its `false_alarms`.
+    """
+    ledger = Ledger.of(book, setup)
+    ledger = replace(ledger, marks=np.where(ledger.past, ledger.marks, np.nan))
+    offerings = [earlier_marks(ledger, earlier) for earlier in history]
+    order = time_order(book, ledger.past)[: ledger.past.sum()]
+    rows = []
+    for count in np.unique(np.linspace(0, len(order), _MOST_REPLAYS + 2).round().astype(int))[1:-1]:
+        then = _rewound(ledger, np.isin(np.arange(book.shape[1]), order[:count]))
+        if then.earned.any() and not np.isnan(then.current).all():
+            seen = {"tasks_seen": count, "task": book.tasks.index[order[count - 1]]}
+            rows.append(seen | _scored(project(then, offerings, seed), ledger))
+    if not rows:
+        raise RunError("A backtest needs at least two tasks that count and that most of the class has done.")
+    return pd.DataFrame(rows)
+
+
+def _rewound(ledger: Ledger, seen: Mask) -> Ledger:
+    return replace(
+        ledger,
+        marks=np.where(seen, ledger.marks, np.nan),
+        earned=ledger.earned & seen,
+        missed=ledger.missed & seen,
+        # Who will earn extra credit is not known in advance.
+        to_come=~np.isnan(ledger.marks) & ~seen & ~ledger.scheme.bonus,
+        past=seen,
+    )
+
+
+def _scored(then: Forecast, now: Ledger) -> dict[str, float]:
+    graded = ~np.isnan(then.ledger.current)
+    actual, listed = now.current[graded], worth_contacting(then)[graded]
+    failed = now.setup.policy.fails(actual)
+    return {
+        "rmse": rmse(then.final[graded] - actual),
+        "current_rmse": rmse(then.ledger.current[graded] - actual),
+        "coverage": np.mean(
+            (then.low[graded] - ROUNDING <= actual) & (actual <= then.high[graded] + ROUNDING)
+        ),
+        "failed": failed.sum(),
+        "caught": (failed & listed).sum(),
+        "false_alarms": (~failed & listed).sum(),
+    }

@@ -1,0 +1,83 @@
+"""The grading rules of a syllabus."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from psp_engine.arrays import Floats, Mask
+from psp_engine.errors import PspError
+from psp_engine.gradebook import Gradebook
+
+Weighting = Literal["points", "tasks", "categories"]
+# Sums of fractions miss a cut-off by a rounding error: 0.1 + 0.2 is not 0.3.
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class GradePolicy:
+    """How marks become a course grade. Excused work always leaves the denominator.
+
+    Args:
+        weighting: By "points", by the task table's weights ("tasks") or by "categories", with points
+            deciding within each. By default the last of these for which there are weights.
+        category_weights: By category. A task without a category has its name up to the first digit.
+        drop_lowest: By category, how many marks to drop: those whose loss helps the student most.
+        extra_credit: Tasks that add to the points earned but not to the points possible. A task out
+            of 0 always does.
+        letters: The least percent for each letter.
+        pass_mark: The least percent that passes.
+    """
+
+    weighting: Weighting | None = None
+    category_weights: Mapping[str, float] = field(default_factory=dict)
+    drop_lowest: Mapping[str, int] = field(default_factory=dict)
+    extra_credit: tuple[str, ...] = ()
+    letters: Mapping[str, float] = field(default_factory=lambda: {"A": 90, "B": 80, "C": 70, "D": 60, "F": 0})
+    pass_mark: float = 60
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "extra_credit", tuple(self.extra_credit))
+        if self.weighting not in (None, "points", "tasks", "categories"):
+            raise PspError("Grades are weighted by points, tasks or categories.")
+        if not 0 <= self.pass_mark <= 100:
+            raise PspError("The pass mark is a percentage from 0 to 100.")
+        if not all(0 <= weight < math.inf for weight in self.category_weights.values()):
+            raise PspError("A category's weight must be 0 or more.")
+        if self.weighting == "categories" and not any(self.category_weights.values()):
+            raise PspError("To weight by category, give at least one category a weight.")
+        if not all(isinstance(count, int) and count >= 0 for count in self.drop_lowest.values()):
+            raise PspError("The number of marks to drop must be a whole number, 0 or more.")
+        cut_offs = list(self.letters.values())
+        if not cut_offs or len(set(cut_offs)) < len(cut_offs) or not all(map(math.isfinite, cut_offs)):
+            raise PspError("Give each letter a cut-off of its own.")
+
+    def weighting_for(self, book: Gradebook) -> Weighting:
+        if self.weighting == "categories" or (not self.weighting and any(self.category_weights.values())):
+            return "categories"
+        return "tasks" if self.weighting != "points" and (book.tasks["weight"] > 0).any() else "points"
+
+    def letters_for(self, percents: Floats) -> list[str]:
+        """Grades below every cut-off get the lowest letter, and no grade gets no letter."""
+        ladder = sorted(self.letters, key=self.letters.__getitem__)
+        rungs = np.searchsorted([self.letters[letter] for letter in ladder], percents + ROUNDING) - 1
+        return np.where(np.isnan(percents), "", np.array(ladder)[np.maximum(rungs, 0)]).tolist()
+
+    def fails(self, percents: Floats) -> Mask:
+        return percents < self.pass_mark - ROUNDING
+
+    def describe(self, book: Gradebook) -> str:
+        weights = ", ".join(f"{name} {weight:g}" for name, weight in self.category_weights.items() if weight)
+        parts = [
+            {
+                "points": "Graded by total points",
+                "tasks": "Graded by the tasks' weights",
+                "categories": f"Graded by category ({weights})",
+            }[self.weighting_for(book)],
+            *(f"lowest {count} of {name} dropped" for name, count in self.drop_lowest.items() if count),
+            *([f"extra credit for {', '.join(self.extra_credit)}"] if self.extra_credit else []),
+            f"pass mark {self.pass_mark:g}%.",
+        ]
+        return "; ".join(parts)

@@ -1,0 +1,98 @@
+"""Everything that a teacher decides about a course, as one value that can be stored as JSON."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+
+from psp_engine.errors import PspError
+from psp_engine.gradebook import InGrade
+from psp_engine.insights.grades.policy import GradePolicy
+
+BLANK_CHOICES = {
+    "not handed in": InGrade.ZERO,
+    "still to come": InGrade.TO_COME,
+    "left out": InGrade.LEFT_OUT,
+}
+
+
+@dataclass(frozen=True)
+class BlankRules:
+    """The teacher's word on cells without a mark. Each choice is a key of `BLANK_CHOICES`.
+
+    Args:
+        ended: The course is over, so no blank is still to come.
+        tasks: By task label, what its plain blanks mean.
+        cells: By student id and task label, what that cell means, whatever its flag.
+    """
+
+    ended: bool = False
+    tasks: Mapping[str, str] = field(default_factory=dict)
+    cells: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        chosen = {choice for rules in (self.tasks, *self.cells.values()) for choice in rules.values()}
+        if not chosen <= BLANK_CHOICES.keys():
+            raise PspError(f"A blank can be one of: {', '.join(BLANK_CHOICES)}.")
+
+
+@dataclass(frozen=True)
+class ApprovedMark:
+    """An estimate that the teacher chose to stand in for a mark. It counts, but no model learns from it.
+
+    Args:
+        method: A name from `make_up.METHODS`.
+        error: That method's RMSE in points on classmates' marks for the task, if it could be tested.
+        date: The day of approval, as YYYY-MM-DD.
+    """
+
+    student: str
+    task: str
+    method: str
+    points: float
+    error: float | None
+    date: str
+    note: str = ""
+
+    @property
+    def reweights(self) -> bool:
+        """Whether the task is simply left out; `points` is then the mark with the same effect today."""
+        return self.method == "reweight"
+
+
+@dataclass(frozen=True)
+class CourseSetup:
+    """Entries for students or tasks that the gradebook lacks are ignored, so a set-up outlives a file.
+
+    Args:
+        matches: Corrections to task matching: by an earlier offering's digest and this course's task
+            label, the earlier label, or None for no match.
+    """
+
+    policy: GradePolicy = field(default_factory=GradePolicy)
+    blanks: BlankRules = field(default_factory=BlankRules)
+    matches: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+    approved: tuple[ApprovedMark, ...] = ()
+
+    def approve(self, mark: ApprovedMark) -> "CourseSetup":
+        return replace(self, approved=(*self.withdraw(mark.student, mark.task).approved, mark))
+
+    def withdraw(self, student: str, task: str) -> "CourseSetup":
+        kept = (mark for mark in self.approved if (mark.student, mark.task) != (student, task))
+        return replace(self, approved=tuple(kept))
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=2)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "CourseSetup":
+        try:
+            saved = json.loads(text)
+            parts = {
+                "policy": GradePolicy(**saved.get("policy", {})),
+                "blanks": BlankRules(**saved.get("blanks", {})),
+                "matches": {key: dict(pairs) for key, pairs in saved.get("matches", {}).items()},
+                "approved": tuple(ApprovedMark(**mark) for mark in saved.get("approved", ())),
+            }
+            return cls(**saved | parts)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise PspError("That is not a course set-up saved by PSP.") from error
