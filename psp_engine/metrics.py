@@ -12,3 +12,8 @@ def rmse(errors: Floats) -> float:
 def mae(errors: Floats) -> float:
     """Mean absolute error, the second paper's Err1."""
     return float(np.mean(np.abs(errors)))
+
+
+def accuracy(errors: Floats) -> float:
+    """The second paper's Acc: the share within half a grade. Its equation 10 has the cases swapped."""
+    return float(np.mean(np.abs(errors) < 0.5))

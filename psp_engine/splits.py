@@ -43,7 +43,7 @@ def validation_folds(known: KnownScores, wanted_cells: int, seed: int, count: in
 
 def rotated_diagonals(known: KnownScores, count: int) -> list[Mask]:
     """Return up to `count` diagonals with evenly spread starting tasks."""
-    tasks = np.count_nonzero(known.task_counts)
+    tasks = int(np.count_nonzero(known.task_counts))
     diagonals = [
         diagonal_cells(known, start) for start in sorted({turn * tasks // count for turn in range(count)})
     ]

@@ -1,7 +1,6 @@
 """`psp predict`, `psp search` and `psp evaluate`: one kind of run, three views of it."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -95,10 +94,9 @@ def _errors(result: "RunResult", excused: bool) -> "pd.DataFrame":
     import pandas as pd
 
     summary = result.summary
-    tell(
-        f"{summary['title'][result.recommended]} has the least error on {len(result.held_out):,} unseen scores. "
-        f"{summary['title'].iloc[0]}'s 80% ranges held {result.coverage:.0%} of them."
-    )
+    best, own = summary["title"][result.recommended], summary["title"].iloc[0]
+    tell(f"{best} has the least error on {len(result.held_out):,} unseen scores.")
+    tell(f"The 80% ranges of {own} held {result.coverage:.0%} of them.")
     steps = result.curve[["label", "rmse", "mae", "spread"]].rename(columns={"label": "step"})
     methods = summary.drop(columns="title").reset_index().assign(step="as tuned")
     table = pd.concat([methods, steps.assign(method=result.settings.method)] if len(steps) > 1 else [methods])

@@ -18,8 +18,8 @@ _PER_CELL = ("rows", "columns", "predicted", "low", "high", "less_certain")
 class Estimates:
     """`low` to `high` is an 80% range.
 
-    A cell is `less_certain` when the model did not learn from its student or its task. A cautious
-    z-score estimate then stands in for the model's.
+    A cell is `less_certain` when the model did not learn from its student or its task. If that is
+    because the filter removed their scores, a cautious z-score estimate stands in for the model's.
     """
 
     book: Gradebook
@@ -55,10 +55,10 @@ class Estimates:
         return table
 
     def to_frame(self, include_excused: bool = False) -> pd.DataFrame:
+        """Return `all_rows` of the cells that are `shown`."""
+        return self.shown(include_excused).all_rows()
+
+    def all_rows(self) -> pd.DataFrame:
         """Return a row for each cell: student, task, predicted, low, high, less_certain."""
-        shown = self.shown(include_excused)
-        labels = {
-            "student": self.book.students.index[shown.rows],
-            "task": self.book.tasks.index[shown.columns],
-        }
-        return pd.DataFrame(labels | {name: vars(shown)[name] for name in _PER_CELL[2:]})
+        labels = {"student": self.book.students.index[self.rows], "task": self.book.tasks.index[self.columns]}
+        return pd.DataFrame(labels | {name: vars(self)[name] for name in _PER_CELL[2:]})

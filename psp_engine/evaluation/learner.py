@@ -101,9 +101,12 @@ class Learner:
         return Estimates(self._book, rows, columns, predicted * scale, low, high, ~learned)
 
     def _fractions(self, fitted: Fitted, rows: Ints, columns: Ints) -> Floats:
-        learned = self._audit.keeps(rows, columns)
+        """The fallback stands in where the filter kept a student's or task's own scores from the model."""
+        students = self._audit.kept_students | (self.visible.student_counts == 0)
+        tasks = self._audit.kept_tasks | (self.visible.task_counts == 0)
+        modelled = students[rows] & tasks[columns]
         predicted = self._fallback.predict(rows, columns)
-        predicted[learned] = fitted.predict(rows[learned], columns[learned])
+        predicted[modelled] = fitted.predict(rows[modelled], columns[modelled])
         return self.visible.clip(predicted, columns)
 
     def _try_fallback(self) -> tuple[KnownScores, Floats]:

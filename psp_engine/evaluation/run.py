@@ -42,8 +42,15 @@ class Run:
     `progress` and `cancel` may be called from other threads while `execute` works.
     """
 
-    def __init__(self, book: Gradebook, settings: RunSettings, workers: int | None = None) -> None:
-        self.book, self.settings = book, settings
+    def __init__(
+        self,
+        book: Gradebook,
+        settings: RunSettings,
+        workers: int | None = None,
+        wanted: tuple[Ints, Ints] | None = None,
+    ) -> None:
+        """`wanted` is the rows and columns to estimate: by default, the blanks of tasks that have scores."""
+        self.book, self.settings, self._wanted = book, settings, wanted
         self._method = settings.build_method()
         self._audit = settings.filter.apply(book)
         require_learnable(self._audit)
@@ -91,7 +98,8 @@ class Run:
             chosen = [step.chosen for step in steps if step.chosen]
             if len(chosen) < len(steps):
                 raise RunError("Every fit diverged, so there is no result. Try a smaller learning rate β.")
-            wanted = [np.nonzero(~self.book.fitted & self.book.fitted.any(axis=0)), *map(self._places, tests)]
+            blanks = self._wanted or np.nonzero(~self.book.fitted & self.book.started_tasks)
+            wanted = [blanks, *map(self._places, tests)]
             estimates = list(steering.map(Learner.estimates, learners, chosen, *zip(*wanted, strict=True)))
         return self._result(chosen[0], estimates, learners[1:], tests, pd.concat(trials, ignore_index=True))
 

@@ -37,9 +37,8 @@ class ActivityFilter:
     def apply(self, book: Gradebook) -> FilterAudit:
         scored = book.fitted
         expected = cells_where(book.states, lambda meaning: meaning.in_grade is not InGrade.LEFT_OUT)
-        started = scored.any(axis=0)
         student_activity, kept_students = _judge(
-            scored, expected & started, self.student_activity, self.student_scores
+            scored, expected & book.started_tasks, self.student_activity, self.student_scores
         )
         task_activity, kept_tasks = _judge(
             scored[kept_students].T, expected[kept_students].T, self.task_activity, self.task_scores

@@ -107,6 +107,16 @@ class Gradebook:
         """The cells that models may learn from."""
         return _frozen(cells_where(self._states, lambda meaning: meaning.fitted))
 
+    @property
+    def active_students(self) -> Mask:
+        """Those with any score."""
+        return np.asarray(self.fitted.any(axis=1))
+
+    @property
+    def started_tasks(self) -> Mask:
+        """Those with any score."""
+        return np.asarray(self.fitted.any(axis=0))
+
     @cached_property
     def scale(self) -> Floats:
         """The points that stand for 100% on each task; unlike `max_points`, never zero."""

@@ -72,7 +72,8 @@ class Grmf(TunedMethod):
     def model(self, k: int) -> Model:
         if self.solver not in SOLVERS:
             raise RunError(f"There is no solver called “{self.solver}”. Choose from {', '.join(SOLVERS)}.")
-        return SOLVERS[self.solver](k, neighbours=self.neighbours, offsets=self.offsets, sweeps=self.sweeps)
+        neighbours = self.neighbours if any(self.alpha) else 0
+        return SOLVERS[self.solver](k, neighbours=neighbours, offsets=self.offsets, sweeps=self.sweeps)
 
     def searches(self) -> list[Search]:
         require_counts(ks=self.ks, sweeps=self.sweeps, grid=self.grid, rounds=self.rounds)

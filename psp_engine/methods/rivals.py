@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from psp_engine.arrays import Floats
+from psp_engine.errors import RunError
 from psp_engine.gradebook import KnownScores
 from psp_engine.methods.gak import Direct
 from psp_engine.methods.grmf import Grmf
@@ -30,7 +31,7 @@ class RmfMm(Grmf):
 
 @dataclass(frozen=True)
 class Grals(Grmf):
-    """Both graphs with a squared loss, by alternating least squares. It has no other solver or rounding."""
+    """Both graphs with a squared loss, by alternating least squares."""
 
     title = "GRALS"
     presets: ClassVar[dict[str, dict[str, Any]]] = Grmf.presets | {
@@ -39,7 +40,9 @@ class Grals(Grmf):
     rounding: tuple[float, ...] = (0.0,)
 
     def model(self, k: int) -> Model:
-        model = RobustFactorisation(k, neighbours=self.neighbours, offsets=self.offsets, sweeps=self.sweeps)
+        model = super().model(k)
+        if not isinstance(model, RobustFactorisation):
+            raise RunError(f"{self.title} has only the reweighted solver.")
         return replace(model, robust=False)
 
     def cell_loss(self, errors: Floats, known: KnownScores) -> Floats:

@@ -95,35 +95,38 @@ def _solve(normal: Floats, right: Floats, first: int) -> None:
 
 
 @njit(nogil=True, cache=True)
-def objective(
-    weights: Floats,
-    cells: Sparse,
-    graph: Sparse,
-    ridge: Floats,
-    smooth: Floats,
-    corners: Floats,
-    robust: bool,
-) -> Floats:
-    """Return each lane's loss plus penalties. The loss is |e|, or the bound with c = corner below that."""
-    width = weights.shape[1]
+def misfit(weights: Floats, cells: Sparse, students: int, corners: Floats, robust: bool) -> Floats:
+    """Return each lane's loss: |e|, or below its corner the bound with c = corner."""
     total, part = np.zeros(LANES), np.empty(LANES, dtype=np.float32)
-    for row in range(len(weights)):
+    for row in range(students):
         doubled = splat(0.0)
         for cell in range(cells[0][row], cells[0][row + 1]):
-            if cells[1][cell] > row:
-                error = splat(cells[2][cell]) - lane_prediction(weights, row, cells[1][cell])
-                if robust:
-                    touch = larger(magnitude(error), load(corners, 0))
-                    doubled = doubled + error * error / touch + touch
-                else:
-                    doubled = multiply_add(error, error, doubled)
-        for k in range(width):
-            own, roughness = load(weights, row * width + k), splat(0.0)
-            for edge in range(graph[0][row], graph[0][row + 1]):
-                if graph[1][edge] > row:
-                    gap = own - load(weights, graph[1][edge] * width + k)
-                    roughness = multiply_add(splat(graph[2][edge]) * gap, gap, roughness)
-            doubled = doubled + load(ridge, k) * own * own + load(smooth, k) * roughness
+            error = splat(cells[2][cell]) - lane_prediction(weights, row, cells[1][cell])
+            if robust:
+                touch = larger(magnitude(error), load(corners, 0))
+                doubled = doubled + error * error / touch + touch
+            else:
+                doubled = multiply_add(error, error, doubled)
         store(part, 0, doubled)
         total += part
     return total / 2
+
+
+@njit(nogil=True, cache=True)
+def penalties(weights: Floats, graph: Sparse, ridge: Floats, smooth: Floats, students: int) -> Floats:
+    """Return the λ and α terms as 2 × (1 + K) × LANES: the students', then the tasks'."""
+    width = weights.shape[1]
+    doubled = np.zeros((2, width, LANES), dtype=np.float32)
+    for row in range(len(weights)):
+        for k in range(width):
+            own, roughness = load(weights, row * width + k), splat(0.0)
+            for edge in range(graph[0][row], graph[0][row + 1]):
+                gap = own - load(weights, graph[1][edge] * width + k)
+                roughness = multiply_add(splat(graph[2][edge] / 2) * gap, gap, roughness)
+            slot = (row >= students) * width + k
+            store(
+                doubled,
+                slot,
+                load(doubled, slot) + (load(ridge, k) * own * own + load(smooth, k) * roughness),
+            )
+    return doubled / 2

@@ -8,7 +8,8 @@ from psp_engine.gradebook import KnownScores
 from psp_engine.models._ladmpsap import solve_step
 from psp_engine.models.base import Model
 from psp_engine.models.factors import Factors, predict_cells
-from psp_engine.models.grmf import Problem, RobustFactorisation
+from psp_engine.models.grmf import RobustFactorisation
+from psp_engine.models.grmf_objective import Problem
 from psp_engine.models.svd import svd_start
 
 _FIRST_CAUTION = 1 / 32
@@ -41,14 +42,14 @@ class LadmpsapFactorisation(Model):
         counts = np.concatenate([known.student_counts, known.task_counts])
         penalties = np.array([problem.ridge[:, 0], problem.smooth[:, 0]], dtype=float)
         table, multipliers = svd_start(known, self.k, self.offsets), np.zeros(len(known))
-        losses, caution = [problem.objective(problem.start(table))[0]], _FIRST_CAUTION
+        losses, caution = [problem.value(problem.start(table))[0]], _FIRST_CAUTION
         for _ in range(self.sweeps):
             residuals = targets - predict_cells(table[:students], table[students:], known.rows, known.columns)
             step = solve_step(
                 *(table, cells, residuals, multipliers, problem.graph, penalties, caution * counts),
                 *(float(self.rounding), int(not self.offsets), _INNER_ITERATIONS),
             )
-            loss = problem.objective(problem.start(table + step))[0]
+            loss = problem.value(problem.start(table + step))[0]
             if loss <= losses[-1]:
                 table = table + step
             else:
@@ -56,4 +57,7 @@ class LadmpsapFactorisation(Model):
             losses.append(loss)
             if np.abs(step).max() < _LEAST_STEP:
                 break
+        weights = problem.start(table)
+        problem.place_unseen(weights)
+        table = weights[:, :, 0].astype(float)
         return Factors(table[:students], table[students:], problem.units, np.array(losses))

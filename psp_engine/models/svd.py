@@ -1,5 +1,7 @@
 """Singular value decompositions of the known scores, at a cost that follows their number."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -13,7 +15,7 @@ _POWER_STEPS = 4
 
 def leading_factors(known: KnownScores, values: Floats, k: int) -> Floats:
     """Return (students + tasks) × k factors of a table of `values` in the known cells, 0 elsewhere."""
-    table = csr_array((values, (known.rows, known.columns)), known.shape)
+    table: Any = csr_array((values, (known.rows, known.columns)), known.shape)
     basis = np.random.default_rng(0).standard_normal((known.shape[1], k + _SPARE_DIRECTIONS))
     for _ in range(_POWER_STEPS):
         basis = np.linalg.qr(table.T @ (table @ basis))[0]

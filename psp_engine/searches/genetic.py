@@ -17,7 +17,7 @@ def genetic_search(
     objective: Objective, dimensions: int, population: int, generations: int, random: np.random.Generator
 ) -> None:
     """Evolve a uniform random population, calling `objective` once for each generation."""
-    points = random.random((population, dimensions))
+    points: Floats = random.random((population, dimensions))
     for generation in range(generations):
         ranked = points[np.argsort(objective(points), kind="stable")]
         points = next_generation(ranked, MUTATION_SPREAD * (1 - generation / generations), random)
