@@ -6,8 +6,8 @@ from psp_engine.arrays import Floats
 
 _USUAL_MAXIMA = np.array([1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 40, 50, 60, 100, 150, 200, 250, 300, 500, 1000])
 # The scales on which extra credit is likelier than the next usual maximum, and how far it reaches.
-_ROUND_MAXIMA = np.array([4, 10, 20, 50, 100, 200])
-_EXTRA_CREDIT = np.array([4.34, 12, 22, 53, 120, 220])
+_ROUND_MAXIMA = np.array([1, 4, 10, 20, 50, 100, 200])
+_EXTRA_CREDIT = np.array([1.2, 4.34, 12, 22, 53, 120, 220])
 _FEW_SCORES = 10
 
 

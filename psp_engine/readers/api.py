@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from psp_engine.gradebook import Gradebook
-from psp_engine.readers.corrections import NO_CORRECTIONS, Corrections
 from psp_engine.readers.assembly import read
+from psp_engine.readers.corrections import NO_CORRECTIONS, Corrections
 from psp_engine.readers.reading import Reading
 from psp_engine.readers.source import Source
 

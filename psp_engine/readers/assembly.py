@@ -1,22 +1,20 @@
 """The steps from a file's bytes to a `Reading`."""
 
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from psp_engine.arrays import Ints
-from psp_engine.errors import GradebookError
 from psp_engine.gradebook import Gradebook
-from psp_engine.readers import limits
 from psp_engine.readers.cells import CODE_MEANINGS, GRADE_POINTS, TRANSCRIPT_CODES, Notation, code_of
-from psp_engine.readers.columns import UNDECIDED, by_header
+from psp_engine.readers.columns import by_header
 from psp_engine.readers.containers import open_sheet
 from psp_engine.readers.corrections import NO_CORRECTIONS, Corrections
-from psp_engine.readers.grid import Grid, Sheet, column_letters
+from psp_engine.readers.grid import Grid, column_letters
 from psp_engine.readers.long import read_long
 from psp_engine.readers.long_columns import long_columns
+from psp_engine.readers.outsized import refuse_outsized
 from psp_engine.readers.parts import Parts
 from psp_engine.readers.reading import IDENTIFYING, Reading, Report, Role, SetAside
 from psp_engine.readers.rows import split_rows
@@ -26,9 +24,6 @@ from psp_engine.readers.students import identity_table
 from psp_engine.readers.table import find_table
 from psp_engine.readers.vocabulary import fold
 from psp_engine.readers.wide import course_total, read_wide, wide_columns
-
-_PEEKED_ROWS = 40
-_MOST_COLUMNS_A_TASK = 5
 
 
 def read(
@@ -40,7 +35,7 @@ def read(
     """Read a gradebook of any known layout, or raise `GradebookError`."""
     report = Report()
     sheet = open_sheet(source, corrections, report)
-    _refuse_early(sheet, corrections)
+    refuse_outsized(sheet, corrections)
     listed = None if tasks is None else read_task_table(tasks)
     table = find_table(Grid.of(sheet.rows()), report)
     columns = by_header(table, corrections.roles, set() if listed is None else set(listed.index))
@@ -82,31 +77,6 @@ def read(
         identity=identities,
         task_headers={label: headers.get(key, label) for label, key in report.task_keys.items()},
     )
-
-
-def _refuse_early(sheet: Sheet, corrections: Corrections) -> None:
-    """Judge the size of an outsized table by its first rows, without reading the rest."""
-    head = list(islice(sheet.rows(), _PEEKED_ROWS))
-    width = max(map(len, head), default=0)
-    limits.check_counts(tasks=width // _MOST_COLUMNS_A_TASK)
-    many_rows = sheet.most_rows > limits.STUDENTS
-    if width <= limits.TASKS and not many_rows:
-        return
-    try:
-        table = find_table(Grid.of(head[:5] if width > limits.TASKS else head), Report())
-        columns = by_header(table, corrections.roles, ())
-        is_long = long_columns(table, columns, corrections) is not None
-    except GradebookError:
-        return
-    limits.check_counts(
-        tasks=sum(c.role == Role.TASK or (c.reason == UNDECIDED and c.header != "") for c in columns)
-    )
-    if many_rows and not is_long:
-        students = split_rows(table, [c.position for c in columns if c.role in IDENTIFYING], {}, Report())[
-            0
-        ].rows
-        others = int(table.grid.codes.any(axis=1).sum()) - len(students)
-        limits.check_counts(students=sheet.count_rows() - others)
 
 
 def _notation(corrections: Corrections, of_courses: bool) -> Notation:

@@ -33,10 +33,11 @@ CODE_MEANINGS = {MEANINGS[state].label: Cell(state) for state in _WITHOUT_SCORE}
 }
 
 _USUAL_CODES = {
-    "blank": "-|--|---|–|—|.|na|nan|null|none|#n/a|not attempted",
+    "blank": "-|--|---|.|na|nan|null|none|#n/a|not attempted",
     "not handed in": "missing|m|mi|miss|absent|abs|ns|dns|not submitted|no submission|not handed in|fehlt"
     "|ausente|no entregado|no presentado|non rendu|faltou|falta",
-    "excused": "ex|exc|excused|exempt|exempted|exento|entschuldigt|excusé|dispensé|dispensado|w|wd|withdrawn|au",
+    "excused": "ex|exc|excused|exempt|exempted|exento|entschuldigt|excusé|dispensé|dispensado"
+    "|w|wd|withdrawn|au",
     "not assigned": "n/a|not assigned|not available|not applicable",
     "awaiting marking": "needs grading|needs marking|in progress|submitted|turned in|pending|ungraded|tbd|?"
     "|not graded|incomplete|inc|i|ip|necesita calificación|en curso",
@@ -51,10 +52,9 @@ _LETTERS = ["A+", "A", "A-", "B+", "B", "B-", "C+", "C", "C-", "D+", "D", "D-", 
 PERCENT_LETTERS = dict(zip(_LETTERS, [98.0, 95, 92, 88, 85, 82, 78, 75, 72, 68, 65, 62, 55, 50], strict=True))
 GRADE_POINTS = dict(zip(_LETTERS, [4, 4, 3.7, 3.3, 3, 2.7, 2.3, 2, 1.7, 1.3, 1, 0.7, 0, 0], strict=True))
 
+POINTS = r"(?:pts?\.?|points?|marks?|punkte|puntos|pontos)"
 _DIGITS = r"[-+]?(?:\d{1,3}(?:[ ',.]\d{3})+(?:[.,]\d+)?|\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?"
-_SCORE = re.compile(
-    rf"({_DIGITS}) ?(?:(%)|(?:/|out of) ?({_DIGITS})|pts?\.?|points?|marks?|punkte|puntos)? ?(?:\*|\(?late\)?)?"
-)
+_SCORE = re.compile(rf"({_DIGITS}) ?(?:(%)|(?:/|out of) ?({_DIGITS})|{POINTS})? ?(?:\*|\(?late\)?)?")
 _PROVISIONAL = re.compile(r"(needs grading|needs marking|in progress) ?\(.*\)")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -100,7 +100,7 @@ class Notation:
 
 def code_of(text: str) -> str:
     """Return the spelling under which a text is looked up among codes."""
-    return unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'").casefold().strip()
+    return re.sub("[−–—]", "-", unicodedata.normalize("NFKC", text)).replace("’", "'").casefold().strip()
 
 
 def _decimal_mark(digits: str) -> str:

@@ -22,7 +22,7 @@ _REASONS = {
     Role.IGNORED: "not a score",
     Role.INFO: "about the student, not a score",
 }
-_YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "m"}
+_YES_OR_NO = {"yes", "no", "y", "n", "true", "false"}
 
 
 def by_header(table: Table, roles: Mapping[str, str], listed: Collection[str]) -> list[Column]:
@@ -52,7 +52,7 @@ def _details(table: Table, described: Collection[str]) -> dict[str, dict[str, st
     for position, header in enumerate(table.headers):
         for fact, pattern in table.layout.details.items():
             if header not in described and (found := matches(pattern, header)):
-                details.setdefault(found[1], {})[f"{fact}_column"] = str(position)
+                details.setdefault(found[1].casefold(), {})[f"{fact}_column"] = str(position)
                 break
     return details
 
@@ -62,7 +62,7 @@ def _role_of(
 ) -> tuple[Role | None, dict[str, str]]:
     layout = table.layout
     stem = header.rpartition(" (")[0]
-    own_details = details.get(header) or details.get(stem, {})
+    own_details = details.get(header.casefold()) or details.get(stem.casefold(), {})
     if header in described:
         return Role.TASK, described[header] | own_details
     if stem and any(other.startswith(f"{stem} (") for other in described):
@@ -74,11 +74,12 @@ def _role_of(
         return Role.TASK, {
             fact: text for fact, text in found.groupdict().items() if text is not None
         } | own_details
-    if any(matches(pattern, header) for pattern in layout.details.values()):
+    owners = [found[1] for pattern in layout.details.values() if (found := matches(pattern, header))]
+    if owners and (layout.signs or owners[0] in table.headers):
         return Role.DETAIL, {}
-    if header in details:
+    if header.casefold() in details and layout.signs:
         return Role.TASK, dict(own_details)
-    return look_up(HEADERS, header) or layout.others, {}
+    return look_up(HEADERS, header) or layout.others, dict(own_details)
 
 
 def _with_identity(table: Table, columns: list[Column]) -> list[Column]:
@@ -135,10 +136,14 @@ def by_cells(table: Table, column: Column, has_maximum: bool, notation: Notation
     readable = sum(cell.state != CellState.UNREADABLE for cell in cells)
     if not has_maximum and sample and all(re.fullmatch(r"\d{5,}|0\d{2,}", text) for text in sample):
         return replace(column, reason="id numbers or timestamps")
-    numbers = sum(cell.state == CellState.SCORED and not cell.code for cell in cells)
-    if not surely_task and (
-        look_up(TASK_FACTS, column.header) or {c.code for c in cells} & _YES_OR_NO and not numbers
-    ):
+    # Numbers written in a way that cannot be read belong in the list of odd cells, not in the background.
+    numbers = sum(
+        bool(re.fullmatch(r"\W?[\d.,]+\W?", cell.code)) if cell.code else cell.state == CellState.SCORED
+        for cell in cells
+    )
+    codes = {cell.code for cell in cells if cell.state != CellState.BLANK}
+    yes_or_no = bool(codes) and (codes <= _YES_OR_NO or codes <= {"m", "f", "x"})
+    if not surely_task and (yes_or_no or look_up(TASK_FACTS, column.header) is not None):
         return replace(column, role=Role.INFO, reason=_REASONS[Role.INFO])
     if has_maximum or max(readable / 0.75, numbers * 2, readable * 4 * surely_task) >= len(cells):
         return replace(column, role=Role.TASK, reason="")

@@ -13,6 +13,8 @@ import pandas as pd
 from psp_engine.arrays import Ints
 from psp_engine.readers import limits
 
+_LOOK_ALIKES = {"\0": "", "\ufeff": "", "\u200b": "", "\xa0": " ", "\u202f": " ", "（": "(", "）": ")"}
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -60,15 +62,18 @@ class Grid:
         codes[np.arange(width) < lengths[:, None]] = cells
         return cls(codes, texts, lengths)
 
+    def block(self, rows: Ints, positions: Sequence[int]) -> Ints:
+        return self.codes[rows[:, None], np.array(positions, dtype=int)]
+
     def row(self, row: int) -> list[str]:
         return self.texts[self.codes[row]].tolist()
 
 
 def tidy(text: str) -> str:
-    """Remove the differences that nobody can see."""
-    for unseen in "\0\ufeff\u200b":
-        text = text.replace(unseen, "")
-    return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\u202f", " "))
+    """Remove the differences that nobody means."""
+    for sign, plain in _LOOK_ALIKES.items():
+        text = text.replace(sign, plain)
+    return unicodedata.normalize("NFC", text)
 
 
 def column_letters(position: int) -> str:

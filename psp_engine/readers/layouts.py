@@ -59,7 +59,7 @@ CANVAS = Layout(
 
 MOODLE = Layout(
     "Moodle",
-    signs=[rf"{moodle.DISPLAYED}|{moodle.TIMESTAMP}"],
+    signs=[moodle.SIGN],
     describe=moodle.describe_items,
     details={"percent": rf"(.+) \((?:{moodle.PERCENT})\)", "other": moodle.DISPLAYED},
     roles={
@@ -90,9 +90,9 @@ BLACKBOARD = Layout(
 BRIGHTSPACE = Layout(
     "Brightspace",
     signs=[r"End-of-Line Indicator|.+ Points Grade <.*"],
-    task=rf"(?P<label>.+) (?:Points Grade|Grade Symbol)(?: <\D*(?:MaxPoints:(?P<max_points>{_NUMBER}))?"
+    task=rf"(?P<label>.+) (?:Points Grade|Grade Symbol)(?: <\D*(?:Max ?Points:(?P<max_points>{_NUMBER}))?"
     rf"(?: Weight:(?P<weight>{_NUMBER}))?(?: Category:(?P<category>.+?))?"
-    rf"(?: CategoryWeight:(?P<category_weight>{_NUMBER}))?>)?",
+    rf"(?: Category ?Weight:(?P<category_weight>{_NUMBER}))?>)?",
     roles={r".+ (Numerator|Denominator|Formula Grade.*)|(Calculated|Adjusted) Final .*": Role.TOTAL},
     course_total={"Calculated Final Grade Numerator": "Calculated Final Grade Denominator"},
     test_student=r"#?(zz)?demo[. ]?student.*",
@@ -101,11 +101,11 @@ BRIGHTSPACE = Layout(
 
 GRADESCOPE = Layout(
     "Gradescope",
-    signs=[r".+ - Max Points"],
+    signs=[r".+ [ -] Max Points"],
     details={
-        "max_points": r"(.+) - Max Points",
-        "handed_in": r"(.+) - Submission Time",
-        "other": r"(.+) - Lateness.*",
+        "max_points": r"(.+) [ -] Max Points",
+        "handed_in": r"(.+) [ -] Submission Time",
+        "other": r"(.+) [ -] Lateness.*",
     },
 )
 
@@ -143,7 +143,8 @@ SCHOOLOGY = Layout(
     "Schoology",
     signs=[r".+ \((Max Points|Puntos máximos): .*"],
     task=r"(?P<label>.+) \((?:Max Points|Puntos máximos): (?P<max_points>\d+(?:[.,]\d+)?)"
-    r"(?:, (?:Due Date|Fecha[^:]*): (?P<due>[^,]*))?(?:, (?:Grading Category|Categoría[^:]*): (?P<category>.*))?\)",
+    r"(?:, (?:Due Date|Fecha[^:]*): (?P<due>[^,]*))?"
+    r"(?:, (?:Grading Category|Categoría[^:]*): (?P<category>.*))?\)",
     roles={r".*\((Count in Grade|Contar en la calificación)\).*": Role.IGNORED},
     others=Role.TOTAL,
     course_total={"Overall|Promedio General": 100},
@@ -158,8 +159,10 @@ SAKAI = Layout(
 )
 
 # Its headers are those of any home-made sheet, so it is known by its Date and Points rows instead.
-CLASSROOM = Layout("Google Classroom", task=r"(?!(?:Last|First) Name$|Email Address$).+", others=None)
-HOME_MADE = Layout("Plain sheet", others=None)
+CLASSROOM = Layout("Google Classroom", others=None)
+HOME_MADE = Layout(
+    "Plain sheet", others=None, details={"max_points": r"(.+?)[ _-]+\(?Max(?:[ _]?Points)?\)?"}
+)
 
 _BY_HEADER = (
     BLACKBOARD,

@@ -63,7 +63,7 @@ def read_long(
 
 
 def _with_tasks_only(table: Table, positions: list[int], report: Report) -> Table:
-    named = table.grid.codes[np.ix_(table.rows, positions)].any(axis=1)
+    named = table.grid.block(table.rows, positions).any(axis=1)
     report.set_aside += [SetAside(f"Row {row + 1}", "", "no task") for row in table.rows[~named]]
     if not named.any():
         raise GradebookError("The file has no tasks: the column that should name them is empty.")
@@ -76,7 +76,7 @@ def _first_places(group: Ints) -> Ints:
 
 def _combined(table: Table, positions: Sequence[int]) -> tuple[Ints, list[str]]:
     group = table.groups_of(positions)
-    firsts = table.grid.texts[table.grid.codes[np.ix_(table.rows[_first_places(group)], positions)]]
+    firsts = table.grid.texts[table.grid.block(table.rows[_first_places(group)], positions)]
     return group, [" ".join(filter(None, texts)) for texts in firsts]
 
 

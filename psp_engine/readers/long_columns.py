@@ -85,8 +85,8 @@ def _telling_apart(table: Table, candidates: list[Column]) -> list[str]:
     """Take a subject and its course number together, but a course's code without its title."""
     chosen: list[int] = []
     for column in sorted(candidates, key=lambda column: -_distinct(table, [column.position])):
-        if not chosen or _distinct(table, [*chosen, column.position]) > _distinct(table, chosen):
-            chosen.append(column.position)
-        elif fold(column.header) == "subject" and len(chosen) == 1 and table.texts(chosen[0])[0].isdigit():
+        bare_number = len(chosen) == 1 and table.texts(chosen[0])[0].isdigit()
+        needed = not chosen or _distinct(table, [*chosen, column.position]) > _distinct(table, chosen)
+        if needed or (bare_number and fold(column.header) == "subject"):
             chosen.append(column.position)
     return [table.keys[position] for position in chosen]

@@ -14,10 +14,12 @@ TIMESTAMP = (
 )
 COURSE_TOTAL = "Course total|Total del curso|Kurs gesamt|Total du cours|Total do curso|Total da disciplina"
 TOTAL = "total|gesamt"
+# A home-made sheet can have a "Total (Percentage)" too, so a display alone is no sign of Moodle.
+SIGN = rf".+ \((?:Real|Brut)\)|(?=.*:){DISPLAYED}|(?:{COURSE_TOTAL}) \(.*|{TIMESTAMP}"
 
 _ACTIVITY = re.compile(
-    r"(Assignment|Quiz|Forum|Lesson|Workshop|Attendance|External tool|H5P|SCORM package|Tarea|Cuestionario|Foro"
-    r"|Examen|Taller|Aufgabe|Test|Devoir|Atelier|Tarefa|Questionário|Teste|Trabalho) ?: ?(.+)",
+    r"(Assignment|Quiz|Forum|Lesson|Workshop|Attendance|External tool|H5P|SCORM package|Tarea|Cuestionario"
+    r"|Foro|Examen|Taller|Aufgabe|Test|Devoir|Atelier|Tarefa|Questionário|Teste|Trabalho) ?: ?(.+)",
     re.IGNORECASE,
 )
 _ENGLISH = re.compile(r"First name|Email address|Course total.*|Last downloaded.*", re.IGNORECASE)

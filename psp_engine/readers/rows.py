@@ -8,7 +8,6 @@ import numpy as np
 
 from psp_engine.arrays import Floats, Ints
 from psp_engine.errors import GradebookError
-from psp_engine.readers.cells import number_in
 from psp_engine.readers.reading import Report, SetAside
 from psp_engine.readers.table import Table
 from psp_engine.readers.vocabulary import SUMMARY_ROW, TASK_FACTS, fold, look_up
@@ -16,7 +15,14 @@ from psp_engine.readers.vocabulary import SUMMARY_ROW, TASK_FACTS, fold, look_up
 _EDGE = 12
 _FACT_NAMES = {"max_points": "maxima", "category": "categories", "weight": "weights", "due": "dates"}
 _SUMMARY = "a summary of the class"
-_ALSO_NAMES = {"max": np.fmax, "maximo": np.fmax, "maxima": np.fmax, "min": np.fmin}
+_ALSO_NAMES = {
+    "max": np.fmax,
+    "maximo": np.fmax,
+    "maxima": np.fmax,
+    "high": np.fmax,
+    "min": np.fmin,
+    "low": np.fmin,
+}
 
 
 def split_rows(
@@ -56,7 +62,7 @@ def split_rows(
 def _doubtful_rows(table: Table, identity: list[int]) -> Iterator[tuple[int, str]]:
     """Yield, with its label, each row that is not plainly a student's."""
     grid = table.grid
-    codes = grid.codes[np.ix_(table.rows, identity or [0])]
+    codes = grid.block(table.rows, identity or [0])
     filled = np.count_nonzero(codes, axis=1)
     # Rows of other kinds lie at the ends of the table, or of a block of it.
     gaps = np.diff(table.rows, append=table.rows[-1]) > 1
@@ -89,13 +95,14 @@ def _is_no_student(
     if not len(others):
         return False
     own, rest = _numbers(table, np.array([row]), identity)[0], _numbers(table, others, identity)
-    bound = _ALSO_NAMES[fold(label)].reduce(rest, axis=0)
-    holds = own <= bound if fold(label) == "min" else own * 1.2 >= bound
-    exact = own <= bound if fold(label) == "min" else own >= bound
+    extreme = _ALSO_NAMES[fold(label)]
+    bound = extreme.reduce(rest, axis=0)
+    exact = extreme(own, bound) == own
+    holds = exact | ((own * 1.2 >= bound) & (extreme is np.fmax))  # allowing for extra credit
     known = ~np.isnan(bound)
     if known.any() and (holds[known].mean() < 0.75 or exact[known].mean() < 0.5):
         return False
-    if np.count_nonzero(table.grid.codes[np.ix_(others, identity)], axis=1).min() > 1:
+    if np.count_nonzero(table.grid.block(others, identity), axis=1).min() > 1:
         return True
     options = {"no": "No, it describes the tasks", "yes": "Yes, a student"}
     return report.ask(answers, f"student:{fold(label)}", f"Is row {row + 1} a student?", options) == "no"
@@ -128,7 +135,8 @@ def _sums_up(table: Table, own: Floats, identity: list[int]) -> bool:
 
 def _test_students(table: Table, identity: list[int]) -> Ints:
     pattern, texts = re.compile(table.layout.test_student, re.IGNORECASE), table.grid.texts
-    codes = table.grid.codes[np.ix_(table.rows, identity)]
-    hits = np.isin(codes, [code for code in np.unique(codes) if pattern.fullmatch(texts[code])]).any(axis=1)
+    codes = table.grid.block(table.rows, identity)
+    found = [code for code in np.unique(codes) if pattern.fullmatch(texts[code])]
+    hits = table.rows[np.isin(codes, found).any(axis=1)]
     # Where most rows match, the pattern has met real students' pseudonyms.
-    return table.rows[hits] if hits.sum() <= max(1, len(hits) / 2) else table.rows[:0]
+    return hits if len(hits) <= max(1, len(table.rows) / 2) else hits[:0]

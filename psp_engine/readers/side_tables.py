@@ -54,7 +54,7 @@ def _renamed(frame: pd.DataFrame, names: dict[str, str | None]) -> pd.DataFrame:
 
 def _all_typed(frame: pd.DataFrame, keep_text: set[str]) -> pd.DataFrame:
     columns = {
-        name: frame[name].astype(str).replace("", np.nan).array
+        name: frame[name].astype(str).mask(frame[name] == "").array
         if name in keep_text
         else typed(frame[name].to_numpy()).array
         for name in frame

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from psp_engine.arrays import Ints
+from psp_engine.readers.columns import CORRECTED
 from psp_engine.readers.grid import numbered
 from psp_engine.readers.reading import IDENTIFYING, Column, Report, Role
 from psp_engine.readers.table import Table
@@ -31,9 +32,11 @@ def identify(table: Table, columns: Sequence[Column]) -> RowOwners:
     names = np.full(len(table.rows), "", dtype=object)
     for part in parts:
         names = np.where((names != "") & (part != ""), names + " " + part, names + part)
-    choices = [ids for ids in texts(Role.ID, Role.OTHER_ID) if ids.any()]
+    # The teacher's choice comes first, then a system's own "ID", whatever the order of the columns.
+    columns = sorted(columns, key=lambda column: (column.reason != CORRECTED, column.header != "ID"))
+    choices = [ids for ids in texts(Role.ID, Role.OTHER_ID) if any(ids)]
     ids = np.full(len(table.rows), "", dtype=object)
-    for choice in [*sorted(choices, key=lambda ids: not ids.all()), names]:
+    for choice in [*sorted(choices, key=lambda ids: not all(ids)), names]:
         ids = np.where(ids == "", choice, ids)
     ids[ids == ""] = [f"Row {row + 1}" for row in table.rows[ids == ""]]
     if prefix := table.layout.id_prefix:
@@ -60,7 +63,7 @@ def one_row_each(
     repeated = np.flatnonzero(pd.Index(owners.ids).duplicated(keep=False))
     for student, among in pd.Series(repeated).groupby(owners.ids[repeated]).indices.items():
         places = repeated[among]
-        codes = table.grid.codes[np.ix_(table.rows[places], positions)]
+        codes = table.grid.block(table.rows[places], positions)
         choice = _settle(table, owners, str(student), places, codes, answers, report)
         if choice != "apart":
             chosen = {"later": -1, "earlier": 0, "merged": codes.argmax(axis=0)}[choice]

@@ -45,7 +45,7 @@ class Table:
 
     def numbers(self, rows: Ints, positions: Sequence[int]) -> Floats:
         """Read some of the grid's cells as numbers, NaN where they are none."""
-        used, places = np.unique(self.grid.codes[np.ix_(rows, positions)], return_inverse=True)
+        used, places = np.unique(self.grid.block(rows, positions), return_inverse=True)
         return np.array([number_in(text) for text in self.grid.texts[used]])[places]
 
     def groups_of(self, positions: Sequence[int]) -> Ints:
@@ -125,7 +125,8 @@ def _continues_header(upper: list[str], lower: list[str]) -> bool:
 def _are_groups(cells: list[str], headers: list[str]) -> bool:
     """Tell headings over runs of columns from a title, or from a row of maxima."""
     filled = list(filter(None, cells))
-    if _numbers(cells) or look_up(TASK_FACTS, filled[0]) or recognise(headers, []) is not HOME_MADE:
+    about_tasks = look_up(TASK_FACTS, filled[0])
+    if about_tasks or _numbers(cells) or recognise(headers, []) is not HOME_MADE:
         return False
     return any(
         TASK_WORD.fullmatch(fold(text).removesuffix("s").removesuffix("ze")) for text in cells[1:]

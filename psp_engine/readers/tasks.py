@@ -7,16 +7,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from psp_engine.readers.cells import number_in
+from psp_engine.readers.cells import POINTS, number_in
 from psp_engine.readers.corrections import Corrections
 from psp_engine.readers.grid import numbered
 from psp_engine.readers.reading import Column, Report
 from psp_engine.readers.table import Table
 
 _NUMBER = r"\d{1,4}(?:[.,]\d+)?"
-_POINTS = r"(?:pts?\.?|points?|marks?|punkte|puntos|pontos|p\.?)"
+
 _WITH_MAXIMUM = re.compile(
-    rf"(.+?) ?(?:[(\[] ?(?:/|out of|max\.?:?)? ?({_NUMBER}) ?{_POINTS}? ?[)\]]|(?: /|out of|(?<=[^\W\d])/) ?({_NUMBER}))",
+    rf"(.+?) ?(?:[(\[] ?(?:/|out of|max\.?:?)? ?({_NUMBER}) ?{POINTS}? ?[)\]]"
+    rf"|(?: /|out of|(?<=[^\W\d])/) ?({_NUMBER}))",
     re.IGNORECASE,
 )
 _WITH_WEIGHT = re.compile(rf"(.+?) ?[(\[]({_NUMBER}) ?%[)\]]")
@@ -33,7 +34,9 @@ def wide_tasks(table: Table, columns: Sequence[Column], fact_rows: Mapping[str, 
 
 def _facts(table: Table, column: Column, fact_rows: Mapping[str, list[str]]) -> dict[str, object]:
     written = {"label": column.header or column.key, "category": table.groups[column.position]}
-    written |= column.facts or _header_facts(table, column, "max_points" in fact_rows)
+    if not table.layout.signs and "label" not in column.facts:
+        written |= _header_facts(table, column, "max_points" in fact_rows)
+    written |= column.facts
     written |= {fact: cells[column.position] for fact, cells in fact_rows.items() if cells[column.position]}
     maximum, weight = (number_in(written.get(fact, "")) for fact in ("max_points", "weight"))
     if "category_weight" in written:
@@ -49,6 +52,10 @@ def _facts(table: Table, column: Column, fact_rows: Mapping[str, list[str]]) -> 
     return {**written, "max_points": maximum if maximum >= 0 else np.nan, "weight": weight}
 
 
+def states_maximum(header: str) -> bool:
+    return _WITH_MAXIMUM.fullmatch(header) is not None
+
+
 def _header_facts(table: Table, column: Column, has_maximum_row: bool) -> dict[str, str]:
     """Read "Quiz (20)" and "Essay (15%)", but not "Quiz (2)" with scores up to 10 or "Essay (2024)"."""
     facts = {}
@@ -59,7 +66,7 @@ def _header_facts(table: Table, column: Column, has_maximum_row: bool) -> dict[s
         scores = [number_in(text) for text in table.sample(column.position) if "%" not in text]
         maximum = number_in(stated)
         too_high = sum(score > 1.2 * maximum for score in scores) > len(scores) / 2
-        if maximum == 0 or not (too_high or 1900 < maximum < 2100 and maximum != 2000):
+        if maximum == 0 or not (too_high or (1900 < maximum < 2100 and maximum != 2000)):
             facts |= {"label": found[1], "max_points": stated}
     return facts
 

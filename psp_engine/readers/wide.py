@@ -11,17 +11,17 @@ from psp_engine.errors import GradebookError
 from psp_engine.gradebook import CellState
 from psp_engine.readers import limits
 from psp_engine.readers.cells import Notation, number_in
-from psp_engine.readers.columns import CORRECTED, by_cells
+from psp_engine.readers.columns import CORRECTED, UNDECIDED, by_cells
 from psp_engine.readers.corrections import Corrections
-from psp_engine.readers.layouts import HOME_MADE, matches
+from psp_engine.readers.layouts import CLASSROOM, HOME_MADE, matches
 from psp_engine.readers.parts import Parts
 from psp_engine.readers.reading import Column, Report, Role
 from psp_engine.readers.scores import Entries, read_scores
 from psp_engine.readers.side_tables import typed
 from psp_engine.readers.students import identify, one_row_each
 from psp_engine.readers.table import Table
-from psp_engine.readers.tasks import completed, wide_tasks
-from psp_engine.readers.vocabulary import LONG_HEADERS, TASK_WORD, fold, look_up
+from psp_engine.readers.tasks import completed, states_maximum, wide_tasks
+from psp_engine.readers.vocabulary import TASK_WORD, fold
 
 _COMPARED_ROWS = 60
 
@@ -30,19 +30,32 @@ def wide_columns(
     table: Table, columns: list[Column], fact_rows: Mapping[str, list[str]], notation: Notation
 ) -> list[Column]:
     maxima = fact_rows.get("max_points", [""] * len(columns))
-    columns = [by_cells(table, c, not np.isnan(number_in(maxima[c.position])), notation) for c in columns]
+    columns = [_settled(table, column, maxima[column.position], notation) for column in columns]
     if table.layout is not HOME_MADE:
         return columns
     columns = _with_maximum_columns(columns)
     if any(column.role == Role.TASK for column in columns):
         return _without_unnamed_total(table, columns)
-    # A lone "Score" or "Grade" is a total of nothing.
+    # With no other scores in the file, a "Score" or "Term 1 total" repeats nothing.
     return [
-        replace(c, role=Role.TASK, reason="")
-        if c.reason != CORRECTED and look_up(LONG_HEADERS, c.header) == Role.SCORE
+        by_cells(table, replace(c, reason=UNDECIDED), False, notation)
+        if c.role == Role.TOTAL and c.reason != CORRECTED
         else c
         for c in columns
     ]
+
+
+def _settled(table: Table, column: Column, maximum: str, notation: Notation) -> Column:
+    """What has a maximum is a task, even if it is called "Notes" or "Peer feedback"."""
+    in_row = not np.isnan(number_in(maximum))
+    overruled = [Role.INFO, Role.IGNORED, *([Role.TOTAL] if table.layout is CLASSROOM else [])]
+    if column.reason == CORRECTED:
+        return column
+    if column.role == Role.TASK and maximum == "(read only)":
+        return replace(column, role=Role.TOTAL, reason="worked out by Canvas")
+    if column.role in overruled and (in_row or (table.layout is HOME_MADE and states_maximum(column.header))):
+        column = replace(column, reason=UNDECIDED)
+    return by_cells(table, column, in_row, notation)
 
 
 def _with_maximum_columns(columns: list[Column]) -> list[Column]:
@@ -84,7 +97,12 @@ def read_wide(
 ) -> Parts:
     columns = [column for column in report.columns if column.role == Role.TASK]
     if not columns:
-        raise GradebookError("The file has no tasks: no column holds scores.")
+        cause = (
+            f"no header has the form of a task in {table.layout.name}"
+            if table.layout.signs
+            else "no column holds scores"
+        )
+        raise GradebookError(f"The file has no tasks: {cause}.")
     limits.check_counts(len(table.rows), len(columns))
     tasks = completed(wide_tasks(table, columns, fact_rows), listed, corrections, report)
     owners, positions = identify(table, report.columns), [column.position for column in columns]

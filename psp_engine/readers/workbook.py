@@ -26,7 +26,7 @@ def open_workbook(data: bytes, wanted: str | None, report: Report) -> Sheet:
     """Open the wanted sheet, or else the first that is more than a cover page."""
     with _plain_errors():
         if data.startswith(_ARCHIVE):
-            check_archive(data)
+            check_archive(data, report)
         book = CalamineWorkbook.from_filelike(BytesIO(data))
         tables = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         report.sheets = tuple(sheet.name for sheet in tables)

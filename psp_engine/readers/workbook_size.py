@@ -13,12 +13,16 @@ from zipfile import ZipFile
 from psp_engine.errors import GradebookError
 from psp_engine.readers import limits
 from psp_engine.readers.grid import column_letters
+from psp_engine.readers.reading import Report
 
 # A cell that only has a format closes its own tag.
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
 
 
-def check_archive(data: bytes) -> None:
+_NO_RESULT = re.compile(rb'<c r="\w+"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+
+
+def check_archive(data: bytes, report: Report) -> None:
     with ZipFile(BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
             most = limits.UNPACKED_BYTES // limits.MEGABYTE
@@ -27,9 +31,11 @@ def check_archive(data: bytes) -> None:
         if "content.xml" in names:
             _OdsExtent().check(archive.open("content.xml"))
         elif "xl/workbook.xml" in names:
-            for name in names:
-                if name.endswith(".xml"):
-                    _check_xlsx_part(archive.open(name))
+            if sum(_check_xlsx_part(archive.open(name)) for name in names if name.endswith(".xml")):
+                report.notes.append(
+                    "Some formulas have no saved result and were read as blank. Open the workbook in a "
+                    "spreadsheet program and save it again."
+                )
         else:
             raise GradebookError("The file is not a workbook that PSP reads. Save it as XLSX, ODS or CSV.")
 
@@ -42,16 +48,19 @@ def _check_extent(rows: int, columns: int) -> None:
         )
 
 
-def _check_xlsx_part(part: IO[bytes]) -> None:
+def _check_xlsx_part(part: IO[bytes]) -> bool:
+    """Return whether the part has formulas that were never calculated."""
     rows = columns = 0
-    overlap = b""
+    overlap, uncalculated = b"", False
     while chunk := part.read(limits.MEGABYTE):
         if cells := _FILLED_CELL.findall(overlap + chunk):
             letters, numbers = (set(axis) for axis in zip(*cells, strict=True))
             rows = max(rows, *map(int, numbers))
             columns = max(columns, *map(_column_number, letters))
             _check_extent(rows, columns)
+        uncalculated |= _NO_RESULT.search(chunk) is not None
         overlap = chunk[-200:]
+    return uncalculated
 
 
 def _column_number(letters: bytes) -> int:
