@@ -1,11 +1,14 @@
 """The `psp` command. Each command imports the engine only when it runs, so that help is quick."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
+from psp_engine.cli.forecast import forecast
 from psp_engine.cli.inspect import inspect
 from psp_engine.cli.runs import evaluate, predict, search
+from psp_engine.cli.transcripts import graphs, next_term, terms
 from psp_engine.errors import PspError
 
 app = typer.Typer(
@@ -16,7 +19,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_COMMANDS = {"inspect": inspect, "predict": predict, "search": search, "evaluate": evaluate}
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "inspect": inspect,
+    "predict": predict,
+    "search": search,
+    "evaluate": evaluate,
+    "forecast": forecast,
+    "terms": terms,
+    "next-term": next_term,
+    "graphs": graphs,
+}
 for name, command in _COMMANDS.items():
     app.command(name)(command)
 

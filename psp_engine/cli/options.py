@@ -11,3 +11,9 @@ Students = Annotated[Path | None, Option(help="A student table; by default NAME.
 Out = Annotated[Path | None, Option(help="Write the table to this .csv or .xlsx file.")]
 Seed = Annotated[int, Option(min=0, help="The same file, settings and seed give the same result.")]
 WorkerCount = Annotated[int | None, Option("--workers", min=1, help="Threads to use; by default one a core.")]
+TaskColumns = Annotated[
+    list[str] | None, Option("--task-column", help="A column that names a long table's tasks. Repeatable.")
+]
+SavedCorrections = Annotated[
+    Path | None, Option("--corrections", help="A JSON file of corrections to apply.")
+]

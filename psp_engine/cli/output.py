@@ -2,14 +2,17 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from psp_engine.errors import PspError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+T = TypeVar("T")
 
 
 def check_out(
@@ -58,3 +61,18 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(description, total=1)
         yield lambda fraction: bar.update(task, completed=fraction)
+
+
+def watch(
+    description: str, work: Callable[[], T], fraction: Callable[[], float], stop: Callable[[], None]
+) -> T:
+    """Do `work` under a progress bar. Ctrl-C calls `stop`, so that the work can return its best so far."""
+    with ThreadPoolExecutor(1) as thread, progress_bar(description) as advance:
+        outcome = thread.submit(work)
+        try:
+            while wait([outcome], timeout=0.2).not_done:
+                advance(fraction())
+        except KeyboardInterrupt:
+            stop()
+            tell("Stopped early. Any result is the best found so far.")
+        return outcome.result()

@@ -1,18 +1,20 @@
 """`psp predict`, `psp search` and `psp evaluate`: one kind of run, three views of it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from psp_engine.cli import run_options as run
-from psp_engine.cli.options import File, Out, Students, Tasks, WorkerCount
-from psp_engine.cli.output import check_out, emit, progress_bar, tell
+from psp_engine.cli.opening import open_file
+from psp_engine.cli.options import File, Out, SavedCorrections, Students, TaskColumns, Tasks, WorkerCount
+from psp_engine.cli.output import emit, tell, watch
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from psp_engine.evaluation import Run, RunResult
+    from psp_engine.evaluation import RunResult
 
 Excused = Annotated[bool, Option("--excused", help="With predict: also estimate excused work.")]
 
@@ -28,6 +30,8 @@ def _command(
         activity: run.Filter = None,
         tasks: Tasks = None,
         students: Students = None,
+        task_columns: TaskColumns = None,
+        corrections: SavedCorrections = None,
         student_features: run.StudentFeatures = None,
         task_features: run.TaskFeatures = None,
         saved: run.Saved = None,
@@ -36,38 +40,20 @@ def _command(
         workers: WorkerCount = None,
         out: Out = None,
     ) -> None:
-        from dataclasses import replace
-
         from psp_engine.evaluation import Run
-        from psp_engine.readers import read_gradebook
 
-        check_out(out, [file, tasks, students])
         settings = run.settings_from(
             saved, method, preset, overrides, activity, student_features, task_features, seed, default
         )
-        book = read_gradebook(file, tasks, students)
-        result = _watch(Run(book, settings if measures else replace(settings, folds=0), workers))
+        book = open_file(file, tasks, students, corrections, task_columns, out).book
+        job = Run(book, settings if measures else replace(settings, folds=0), workers)
+        result = watch(
+            settings.build_method().title, job.execute, lambda: job.progress().fraction, job.cancel
+        )
         emit(view(result, excused), out)
 
     command.__doc__ = view.__doc__
     return command
-
-
-def _watch(run: "Run") -> "RunResult":
-    """Show progress, and let Ctrl-C keep the best so far."""
-    from concurrent.futures import ThreadPoolExecutor, wait
-
-    with ThreadPoolExecutor(1) as thread, progress_bar(run.settings.build_method().title) as advance:
-        outcome = thread.submit(run.execute)
-        try:
-            while wait([outcome], timeout=0.2).not_done:
-                advance(run.progress().fraction)
-        except KeyboardInterrupt:
-            run.cancel()
-        result = outcome.result()
-    if not result.complete:
-        tell("Stopped early: this is the best found so far.")
-    return result
 
 
 def _estimates(result: "RunResult", excused: bool) -> "pd.DataFrame":

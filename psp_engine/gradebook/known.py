@@ -1,6 +1,6 @@
 """The scores that a model may see: numbers only, no names."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -27,7 +27,7 @@ class KnownScores:
     values: Floats
     shape: tuple[int, int]
     side: SideData
-    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def from_table(cls, fractions: Floats, side: SideData | None = None) -> "KnownScores":
@@ -53,13 +53,13 @@ class KnownScores:
         table[self.rows, self.columns] = self.values
         return table
 
-    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def memo(self, key: object, compute: Callable[[], T]) -> T:
         """Keep work that the many fits of a search on these cells would each repeat."""
         if key not in self._memo:
             self._memo[key] = compute()
         return self._memo[key]
 
-    def latest(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+    def latest(self, name: str, key: object, compute: Callable[[], T]) -> T:
         """Like `memo`, but keep only the last value under `name`, for work that is bulky."""
         kept = self._memo.get(name)
         if kept is None or kept[0] != key:

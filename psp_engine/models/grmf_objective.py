@@ -87,7 +87,7 @@ class Problem:
             if (unseen := side & ~seen).any():
                 starts, others, edges = self.graph
                 ties = csr_array((edges * seen[others], others, starts), (len(seen), len(seen)))[unseen]
-                sums = (ties @ weights.reshape(len(seen), -1)).reshape(-1, *weights.shape[1:])
+                sums = np.asarray(ties @ weights.reshape(len(seen), -1)).reshape(-1, *weights.shape[1:])
                 trust = np.maximum(self.smooth / self.ridge, least_trust)
                 average = weights[side & seen].mean(axis=0)
                 weights[unseen] = (trust * sums + average) / (trust * ties.sum(axis=1)[:, None, None] + 1)

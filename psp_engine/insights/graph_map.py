@@ -1,0 +1,72 @@
+"""GRMF's student and task graphs, as lists of edges and as pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, triu
+from scipy.sparse.csgraph import dijkstra
+
+from psp_engine.arrays import Floats, Ints
+from psp_engine.errors import RunError
+from psp_engine.gradebook import Gradebook, KnownScores, SideData
+from psp_engine.models.graphs import student_graph, task_graph
+
+_LAYOUT_STEPS = 80
+
+
+@dataclass(frozen=True, eq=False)
+class GraphMap:
+    """`graph` joins the gradebook's students, or its tasks, whose ids or labels are `labels`."""
+
+    labels: pd.Index
+    graph: csr_array
+    mean_percent: Floats
+
+    def edges(self) -> pd.DataFrame:
+        upper = triu(self.graph).tocoo()
+        return pd.DataFrame(
+            {"from": self.labels[upper.row], "to": self.labels[upper.col], "weight": upper.data}
+        )
+
+    def drawn(self, most: int = 200) -> tuple[Ints, Floats, Ints]:
+        """Return the nodes nearest the first joined one, their places in the plane, and their edges' ends."""
+        first = int(np.argmax(np.diff(self.graph.indptr) > 0))
+        nodes = np.argsort(dijkstra(self.graph, indices=[first], unweighted=True)[0], kind="stable")[:most]
+        part = self.graph[nodes][:, nodes]
+        return nodes, _lay_out(dijkstra(part, unweighted=True)), np.column_stack(triu(part).nonzero())
+
+
+def graph_maps(
+    book: Gradebook,
+    student_features: Sequence[str] = (),
+    task_features: Sequence[str] = (),
+    neighbours: int = 5,
+) -> dict[str, GraphMap]:
+    """Return the `students` and `tasks` graphs that GRMF builds from all the scores."""
+    known = KnownScores.from_book(book, SideData.of(book, student_features, task_features))
+    if not len(known):
+        raise RunError("This gradebook has no scores, so there are no graphs to build.")
+
+    def percent(sums: Floats, counts: Ints) -> Floats:
+        return 100 * sums / np.where(counts, counts, np.nan)
+
+    students = percent(known.student_sums(known.values), known.student_counts)
+    tasks = percent(known.task_sums(known.values), known.task_counts)
+    return {
+        "students": GraphMap(book.students.index, student_graph(known, neighbours), students),
+        "tasks": GraphMap(book.tasks.index, task_graph(known, neighbours), tasks),
+    }
+
+
+def _lay_out(hops: Floats) -> Floats:
+    """Make distances in the plane match hops in the graph, by stress majorisation."""
+    hops = np.where(np.isfinite(hops), hops, hops[np.isfinite(hops)].max() + 1)
+    pulls = np.divide(1, hops**2, out=np.zeros_like(hops), where=hops > 0)
+    solve = np.linalg.pinv(np.diag(pulls.sum(axis=1)) - pulls, hermitian=True)
+    places = np.random.default_rng(0).normal(size=(len(hops), 2))
+    for _ in range(_LAYOUT_STEPS):
+        ratios = pulls * hops / np.maximum(np.linalg.norm(places[:, None] - places, axis=2), 1e-9)
+        places = solve @ (np.diag(ratios.sum(axis=1)) - ratios) @ places
+    return places
