@@ -2,11 +2,28 @@
 
 import streamlit as st
 
+from dashboard.reading_review.attention import show_odd_cells, show_questions
+from dashboard.reading_review.details import show_details
+from dashboard.reading_review.preview import show_preview
+from dashboard.text import escape_markdown
 from psp_engine.readers import Corrections, Reading
+from psp_engine.readers.summary import headline
 
 
 def show_reading(reading: Reading, hide_names: bool) -> Corrections | None:
-    students, tasks = reading.book.shape
-    st.success(f"Read {students:,} students and {tasks:,} tasks ({reading.layout}).")
-    st.dataframe(reading.book.scores.head(200), hide_index=hide_names)
-    return None
+    """Draw the account of a reading, and return new corrections if the teacher has made any."""
+    # One container holds whatever comes and goes, so that the details below stay open.
+    with st.container():
+        if reading.open_questions or reading.report.odd_cells:
+            st.warning(f"{headline(reading)} Please check the points below.", icon=":material/help:")
+        else:
+            st.success(headline(reading), icon=":material/check_circle:")
+        for note in reading.report.notes[:5]:
+            st.info(escape_markdown(note), icon=":material/info:")
+        changes = [
+            show_questions(reading, reading.open_questions, "open"),
+            show_odd_cells(reading, hide_names),
+        ]
+    show_preview(reading, hide_names)
+    changes.append(show_details(reading, hide_names))
+    return next((change for change in changes if change not in (None, reading.corrections)), None)

@@ -73,7 +73,7 @@ def _typed_cells(entries: Entries, corrections: Corrections) -> Iterator[tuple[i
     for student, texts in corrections.cells.items():
         if student in entries.ids:
             own = np.flatnonzero(entries.student == entries.ids.get_loc(student))
-            last = dict(zip(entries.task[own], own, strict=True))
+            last = dict(zip(entries.task[own], own.tolist(), strict=True))
             yield from ((last[task_of[key]], text) for key, text in texts.items() if task_of.get(key) in last)
 
 
@@ -165,7 +165,7 @@ def _shares_to_points(entries: Entries, points: Floats, out_of: Floats, maxima: 
 def _ask_about_tasks(
     entries: Entries, points: Floats, states: Ints, maxima: Floats, corrections: Corrections, report: Report
 ) -> None:
-    labels, keys, answers = entries.tasks.index, entries.tasks["key"].tolist(), corrections.answers
+    labels, keys, answers = list(entries.tasks.index), entries.tasks["key"].tolist(), corrections.answers
     scored = entries.count(states == CellState.SCORED)
     all_zero = (scored > 1) & (entries.count(points == 0) == scored) & (maxima != 0)
     unmarked = np.zeros(len(maxima), dtype=bool)

@@ -16,7 +16,7 @@ from psp_engine.readers.grid import column_letters
 from psp_engine.readers.reading import Report
 
 # A cell that only has a format closes its own tag.
-_FILLED_CELL = re.compile(rb"""[<:]c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
+_FILLED_CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
 
 
 _NO_RESULT = re.compile(rb'<c r="\w+"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
