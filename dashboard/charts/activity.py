@@ -26,7 +26,7 @@ def before_map(audit: FilterAudit) -> go.Figure:
 def after_map(audit: FilterAudit) -> go.Figure:
     order = np.argsort(-audit.student_activity, kind="stable")
     scored = audit.book.fitted[order[audit.kept_students[order]]][:, audit.kept_tasks]
-    return _map((scored, EARNED)).update_xaxes(tickvals=[0.5], ticktext=[" "])
+    return _map((scored, EARNED)).update_xaxes(showticklabels=False)
 
 
 def _map(*layers: tuple[Mask, str]) -> go.Figure:
@@ -49,6 +49,7 @@ def _map(*layers: tuple[Mask, str]) -> go.Figure:
         x="Tasks, in course order",
         y="Students, most active first",
         plot_bgcolor=translucent(BASELINE, 0.08),
-        xaxis={"showgrid": False, "zeroline": False},
-        yaxis={"autorange": "reversed", "showticklabels": False, "showgrid": False, "zeroline": False},
+        margin={"b": 56},
+        xaxis={"showgrid": False, "zeroline": False, "ticks": "", "automargin": False},
+        yaxis={"autorange": "reversed", "tickvals": [], "zeroline": False},
     )

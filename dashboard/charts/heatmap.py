@@ -25,9 +25,7 @@ def close_up(grid: ScoreGrid, view: View, rows: Ints, columns: Ints, names: pd.S
     scale, states = grid.book.scale[columns], grid.book.states[np.ix_(rows, columns)]
     unsure = grid.field("less_certain", rows, columns) == 1
     guesses = np.char.add(np.char.add("≈", _numbers(estimated, scale)), np.where(unsure, "?", ""))
-    facts = (
-        _numbers(measured, scale, "+") if view is View.SURPRISE else np.char.mod("%.4g", measured.round(2))
-    )
+    facts = _numbers(measured, scale, "+") if view is View.SURPRISE else np.char.mod("%g", measured.round(2))
     codes = np.vectorize(lambda state: _CODES.get(state, ""), otypes=[str])(states)
     empty = np.isnan(measured) & np.isnan(estimated)
     cells = {"xgap": 2, "ygap": 2, "texttemplate": "%{text}"}
@@ -73,29 +71,32 @@ def close_up(grid: ScoreGrid, view: View, rows: Ints, columns: Ints, names: pd.S
 
 
 def overview(grid: ScoreGrid, view: View, rows: Ints) -> go.Figure:
-    """All of `rows`, in bands where they are many. A band is orange if most of it is estimated."""
+    """All of `rows`, in bands where they are many. The more estimates in a band, the more orange."""
     measured, estimated = (
         grid.percent(points, grid.started) for points in grid.layers(view, rows, grid.started)
     )
     bands = Bands.over(measured.shape)
-    guessed = bands.shares(~np.isnan(estimated)) > bands.shares(~np.isnan(measured))
+    means = bands.means(measured)
+    unmeasured = np.isnan(means)
     hover = {"hoverinfo": None, "hoverongaps": False} | bands.placement()
+    tint = [style.translucent(style.ESTIMATE_SCALE[-1], opacity) for opacity in (0, 0.9, 1)]
     return style.figure(
+        _layer(means, _measured_colours(view), hovertemplate="Average: %{z:.0f}%<extra></extra>", **hover),
         _layer(
-            np.where(guessed, np.nan, bands.means(measured)),
-            _measured_colours(view),
-            hovertemplate="Average: %{z:.0f} out of 100<extra></extra>",
-            **hover,
-        ),
-        _layer(
-            np.where(guessed, bands.means(estimated), np.nan),
+            np.where(unmeasured, bands.means(estimated), np.nan),
             _ESTIMATE_COLOURS,
-            hovertemplate="Mostly estimates: about %{z:.0f} out of 100<extra></extra>",
+            hovertemplate="Estimated: about %{z:.0f}%<extra></extra>",
             **hover,
         ),
-        height=200,
+        _layer(
+            np.where(unmeasured, np.nan, bands.shares(~np.isnan(estimated))),
+            {"colorscale": tint, "zmin": 0, "zmax": 1},
+            **bands.placement(),
+        ),
+        height=170,
+        y="Students",
         xaxis={"visible": False},
-        yaxis={"autorange": "reversed", "title": {"text": "Students"}, "showgrid": False, "zeroline": False},
+        yaxis={"autorange": "reversed", "showgrid": False, "zeroline": False},
     )
 
 

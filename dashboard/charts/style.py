@@ -35,12 +35,17 @@ def figure(*traces: Any, height: int = 340, x: str = "", y: str = "", **layout: 
         "height": height,
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
-        "xaxis": {"title": {"text": x}, "automargin": True},
-        "yaxis": {"title": {"text": y}, "automargin": True},
+        "xaxis": _axis(x),
+        "yaxis": _axis(y),
         "hoverlabel": {"align": "left"},
         "dragmode": False,
     }
     return go.Figure(traces, base).update_layout(**layout)
+
+
+def _axis(title: str) -> dict[str, Any]:
+    # Without a title, the theme's gap for one would be an empty strip.
+    return {"title": {"text": title or None, "standoff": 12 if title else 0}, "automargin": True}
 
 
 def labelled_axis(labels: Iterable[str], most: int = 28) -> dict[str, Any]:

@@ -81,13 +81,21 @@ def leaderboard(shown: RunRecord, comparable: list[RunRecord]) -> pd.DataFrame:
     parts = [summary.assign(label=summary["title"], kind=kinds)]
     if len(curve) > 1 and not is_by_k(curve):
         # The final blend, or an average that was also tried, is already listed.
-        parts.append(curve[~curve["rmse"].round(9).isin(summary["rmse"].round(9))].assign(kind="step"))
+        steps = curve[~curve["rmse"].round(9).isin(summary["rmse"].round(9))]
+        parts.append(steps.assign(kind="step", label=_with_weights(steps["label"], shown.result.trials)))
     parts += [
         other.result.summary.head(1).assign(label=other.title, kind="other")
         for other in comparable
         if other.run.settings.method not in summary.index
     ]
     return pd.concat(parts)[["label", "kind", "rmse", "mae", "spread"]]
+
+
+def _with_weights(labels: pd.Series, trials: pd.DataFrame) -> pd.Series:
+    if "weight" not in trials:
+        return labels
+    weights = trials.dropna(subset="member").set_index("member")["weight"]
+    return labels.map(lambda label: f"{label} · weight {weights[label]:.0%}" if label in weights else label)
 
 
 def show_comparison(desk: Desk, record: RunRecord) -> None:

@@ -1,5 +1,7 @@
 """The heatmap with its search, sort and paging, beside the picked cell's detail."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -41,7 +43,7 @@ def show_score_map(desk: Desk, record: RunRecord, include_excused: bool) -> None
     chart_place, detail = st.columns([5, 2])
     with chart_place:
         overview_place = st.container()
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, gap="medium"):
             down = _window(desk, "Students", len(listed), _MOST_ROWS, f"{order} {wanted}")
             across = _window(desk, "Tasks", len(grid.started), _MOST_COLUMNS)
         rows, columns = listed[down], grid.started[across]
@@ -101,14 +103,19 @@ def _window(desk: Desk, noun: str, count: int, most: int, listing: str = "") -> 
     starts = range(0, count, size)
     if pages == 1:
         return slice(0, count)
-    start = st.selectbox(
-        f"{noun} shown",
-        starts,
-        format_func=lambda start: f"{noun} {start + 1:,}–{min(start + size, count):,} of {count:,}",
-        label_visibility="collapsed",
-        width=260,
-        **remembered(desk, f"{noun} of {count} {listing}", 0, starts),
-    )
+    name = f"{noun} of {count} {listing}"
+    with st.container(horizontal=True, gap="xxsmall", width="content"):
+        start = st.selectbox(
+            f"{noun} shown",
+            starts,
+            format_func=lambda start: f"{noun} {start + 1:,}–{min(start + size, count):,}",
+            label_visibility="collapsed",
+            width=200,
+            **remembered(desk, name, 0, starts),
+        )
+        for label, target in (("Back", start - size), ("Next", start + size)):
+            turn = partial(desk.choose, name, target)
+            st.button(label, key=f"{label} {noun}", disabled=target not in starts, on_click=turn)
     return slice(start, start + size)
 
 

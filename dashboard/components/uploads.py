@@ -38,8 +38,9 @@ def take_files(label: str, name: str, use: Callable[[list["Source"]], None], **o
             use([Source(file.name, file.getvalue()) for file in files])
     except PspError as error:
         st.session_state[f"{name}_refusal"] = str(error)
-    # A refused file left in the box would be sent again with the next one.
-    st.session_state[f"{name}_turn"] = turn + 1
+    finally:
+        # A refused file left in the box would be sent again with the next one.
+        st.session_state[f"{name}_turn"] = turn + 1
     st.rerun()
 
 
