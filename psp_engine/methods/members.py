@@ -14,14 +14,12 @@ from psp_engine.methods.gak import Gak
 from psp_engine.methods.grmf import Grmf
 from psp_engine.models.base import Model
 from psp_engine.models.corrections import Correction, KernelCorrection, TreeCorrection
-from psp_engine.models.gaussian import Gaussian
-from psp_engine.models.lessons import MOST_LESSONS, Lessons, pick_lessons
+from psp_engine.models.lessons import FOLDS, MOST_LESSONS, Lessons, pick_lessons
 from psp_engine.splits import deal_folds
 from psp_engine.workers import Workers
 
 # Beyond this many cells, the trees would take longer to fill the blanks than all the rest together.
 _MOST_CELLS_FOR_TREES = 4_000_000
-_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,9 @@ class _Searched(Member):
     def audition(self, known: KnownScores, workers: Workers, seed: int) -> tuple[Model, Floats]:
         model = self.method.choose(list(self.method.steps(known, workers, seed))).model
         cells = known.take(picked := pick_lessons(known, seed))
-        # A sample that is a small part of the table can be set aside all at once.
-        count = min(math.ceil(_FOLDS * len(cells) / len(known)), len(cells))
+        # A sample that is a small part of its students' scores can be set aside all at once.
+        share = len(cells) / known.student_counts[cells.student_counts > 0].sum()
+        count = min(math.ceil(FOLDS * share), len(cells))
         folds, predicted = deal_folds(cells, count, seed), np.empty(len(cells))
 
         def attempt(held: Mask) -> None:
@@ -68,18 +67,24 @@ class _Searched(Member):
 @dataclass(frozen=True)
 class _Correlations(Member):
     def cost(self, known: KnownScores) -> float:
-        return 0.05 + 1e-5 * len(known)
+        fits = 4 * FOLDS if len(known) <= FOLDS * MOST_LESSONS else 3
+        scores_each = min(len(known) / np.count_nonzero(known.student_counts), 100)
+        return fits * (
+            0.003 + 3e-8 * scores_each * len(known) + 1.5e-6 * known.shape[1] * min(known.shape[1], 1000)
+        )
 
     def audition(self, known: KnownScores, workers: Workers, seed: int) -> tuple[Model, Floats]:
-        return Gaussian(), workers.call(lambda: Lessons.of(known, seed)).expected
+        lessons = workers.call(lambda: Lessons.of(known, seed))
+        return lessons.model, lessons.expected
 
 
 @dataclass(frozen=True)
 class _Corrected(Member):
     model: Correction
+    seconds_a_lesson: float
 
     def cost(self, known: KnownScores) -> float:
-        return 0.05 + 2e-5 * min(len(known), MOST_LESSONS) + 1e-6 * len(known)
+        return 0.03 + self.seconds_a_lesson * min(len(known), MOST_LESSONS) + 1e-6 * len(known)
 
     def audition(self, known: KnownScores, workers: Workers, seed: int) -> tuple[Model, Floats]:
         return self.model, workers.call(lambda: self.model.fit(known, seed)).held_out
@@ -87,11 +92,11 @@ class _Corrected(Member):
 
 def members_for(shape: tuple[int, int]) -> list[Member]:
     """The strongest come early, so that a run that is stopped already has a good result."""
-    trees = [_Corrected("Decision trees", 0.4, TreeCorrection())]
+    trees = [_Corrected("Decision trees", 0.4, TreeCorrection(), 5e-5)]
     return [
         _Searched(ZScoreMethod.title, 0.0, ZScoreMethod()),
         _Correlations("Related tasks", 0.1),
-        _Corrected("Similar cases", 0.4, KernelCorrection()),
+        _Corrected("Similar cases", 0.4, KernelCorrection(), 1e-5),
         *(trees if math.prod(shape) <= _MOST_CELLS_FOR_TREES else []),
         _Searched(Gak.title, 0.05, Gak(ks=(8,), generations=2)),
         _Searched(Grmf.title, 0.05, Grmf(ks=(2,), rounds=1)),

@@ -4,6 +4,7 @@ import numpy as np
 
 from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import KnownScores
+from psp_engine.models.blas import one_blas_thread
 from psp_engine.models.context import Context, Scaling, chunks
 from psp_engine.models.task_prior import pooled_means
 
@@ -15,6 +16,7 @@ _STEPS = 60
 _SIDES = np.array([[-1], [1]])
 
 
+@one_blas_thread()
 def predict_ranges(
     known: KnownScores,
     tried: KnownScores,

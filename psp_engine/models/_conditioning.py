@@ -8,21 +8,23 @@ from psp_engine.arrays import Floats, Ints
 
 @njit(nogil=True, cache=True, fastmath=True)
 def _invert(matrix: Floats) -> None:
-    """Gauss-Jordan in place. A covariance needs no pivoting, and at this size LAPACK is slower."""
+    """Invert a covariance in place by Goodnight's sweep, which beats LAPACK at these sizes."""
     size = len(matrix)
-    pivot_row = np.empty(size)
+    line = np.empty(size)
     for pivot in range(size):
         scale = 1 / matrix[pivot, pivot]
-        matrix[pivot, pivot] = 1
-        for column in range(size):
-            pivot_row[column] = matrix[pivot, column] * scale
+        for other in range(size):
+            line[other] = matrix[max(pivot, other), min(pivot, other)]
         for row in range(size):
-            factor = matrix[row, pivot]
-            matrix[row, pivot] = 0
-            for column in range(size):
-                matrix[row, column] -= factor * pivot_row[column]
-        for column in range(size):
-            matrix[pivot, column] = pivot_row[column]
+            factor = line[row] * scale
+            for column in range(row + 1):
+                matrix[row, column] -= factor * line[column]
+        for other in range(size):
+            matrix[max(pivot, other), min(pivot, other)] = line[other] * scale
+        matrix[pivot, pivot] = -scale
+    for row in range(size):
+        for column in range(row + 1):
+            matrix[row, column] = matrix[column, row] = -matrix[row, column]
 
 
 @njit(nogil=True, cache=True, fastmath=True)
@@ -62,5 +64,5 @@ def expected_deviations(
     deviations = np.zeros(len(rows))
     for asked in range(len(rows)):
         for cell in range(starts[rows[asked]], starts[rows[asked] + 1]):
-            deviations[asked] += covariance[columns[asked], known_columns[cell]] * weights[cell]
+            deviations[asked] += covariance[known_columns[cell], columns[asked]] * weights[cell]
     return deviations

@@ -5,13 +5,23 @@ from numba import njit
 
 from psp_engine.arrays import Floats, Ints
 
-_VIEWS = 6
+_ALL, _ALIKE, _NEAR, _NEAR_ALIKE, _BEFORE, _AFTER = _VIEWS = tuple(range(6))
 _TRAITS = 4
-_SINGLES = 8
-WIDTH = _VIEWS * _TRAITS + _SINGLES
+_SINGLES_AT = len(_VIEWS) * _TRAITS
+_WIDTH = _SINGLES_AT + 8
+_NEARNESS = np.exp(-np.arange(20) / 2.5)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@njit(inline="always")
+def _add(sums: Floats, view: int, weight: float, lead: float, value: float) -> None:
+    sums[view, 0] += weight * lead
+    sums[view, 1] += weight * lead * lead
+    sums[view, 2] += weight * (value <= 0)
+    sums[view, 3] += weight * (value >= 1)
+    sums[view, 4] += weight
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def summarise(
     starts: Ints,
     known_columns: Ints,
@@ -26,11 +36,10 @@ def summarise(
     Six views of the student's work (all, same category, nearby, nearby in the category, just
     before, just after) each give four traits: the lead over the class, its spread, and the shares
     of zeros and of full marks. Then come the leads on the previous and next task, overall and in
-    the category, the worst and best leads, and the numbers of scores overall and in the category.
+    the category, the worst and best leads, and how few the scores are, overall and in the category.
     """
-    context = np.zeros((len(rows), WIDTH), dtype=np.float32)
-    fading = np.exp(-np.minimum(np.arange(len(means)) / 2.5, 30))
-    sums = np.empty((_VIEWS, _TRAITS + 1))
+    context = np.zeros((len(rows), _WIDTH), dtype=np.float32)
+    sums = np.empty((len(_VIEWS), _TRAITS + 1))
     for asked in range(len(rows)):
         task = columns[asked]
         sums[:] = 0
@@ -40,16 +49,15 @@ def summarise(
             other, value = known_columns[cell], values[cell]
             if other == task:
                 continue
-            lead, alike = value - means[other], categories[other] == categories[task]
-            near, before = fading[abs(other - task)], other < task
-            views = (1.0, 1.0 * alike, near, near * alike, near * before, near * (not before))
-            for view in range(_VIEWS):
-                weight = views[view]
-                sums[view, 0] += weight * lead
-                sums[view, 1] += weight * lead * lead
-                sums[view, 2] += weight * (value <= 0)
-                sums[view, 3] += weight * (value >= 1)
-                sums[view, 4] += weight
+            lead, alike, before = value - means[other], categories[other] == categories[task], other < task
+            _add(sums, _ALL, 1.0, lead, value)
+            if alike:
+                _add(sums, _ALIKE, 1.0, lead, value)
+            if abs(other - task) < len(_NEARNESS):
+                near = _NEARNESS[abs(other - task)]
+                _add(sums, _NEAR, near, lead, value)
+                _add(sums, _NEAR_ALIKE, near * alike, lead, value)
+                _add(sums, _BEFORE if before else _AFTER, near, lead, value)
             worst, best = min(worst, lead), max(best, lead)
             if before:
                 previous, previous_alike = lead, lead if alike else previous_alike
@@ -57,15 +65,15 @@ def summarise(
                 following, passed = lead, True
             if not before and alike and not passed_alike:
                 following_alike, passed_alike = lead, True
-        for view in range(_VIEWS):
+        for view in range(len(_VIEWS)):
             share, at = 1 / (sums[view, 4] + 0.2), view * _TRAITS
             lead = sums[view, 0] * share
             context[asked, at] = lead
             context[asked, at + 1] = np.sqrt(max(sums[view, 1] * share - lead * lead, 0))
             context[asked, at + 2] = sums[view, 2] * share
             context[asked, at + 3] = sums[view, 3] * share
-        counts = 1 / np.sqrt(1 + sums[0, 4]), 1 / np.sqrt(1 + sums[1, 4])
-        singles = (previous, following, previous_alike, following_alike, worst, best, *counts)
-        for single in range(_SINGLES):
-            context[asked, _VIEWS * _TRAITS + single] = singles[single]
+        fewness = 1 / np.sqrt(1 + sums[_ALL, 4]), 1 / np.sqrt(1 + sums[_ALIKE, 4])
+        singles = (previous, following, previous_alike, following_alike, worst, best, *fewness)
+        for single in range(len(singles)):
+            context[asked, _SINGLES_AT + single] = singles[single]
     return context

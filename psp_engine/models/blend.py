@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import KnownScores
 from psp_engine.models.base import Fitted, Model
+from psp_engine.models.blas import one_blas_thread
 from psp_engine.models.context import chunks
 
 _PRIOR_SCORES = 500
@@ -19,6 +20,7 @@ class FittedBlend(Fitted):
     parts: list[tuple[float, Fitted]]
     bounds: tuple[Floats, Floats]
 
+    @one_blas_thread()
     def predict(self, rows: Ints, columns: Ints) -> Floats:
         predicted = np.zeros(len(rows))
         for chunk in chunks(len(rows)):
@@ -46,6 +48,7 @@ class Blend(Model):
         return FittedBlend([(weight / total, fitted) for weight, fitted in sound], known.bounds)
 
 
+@one_blas_thread()
 def blend_weights(errors: Floats, prior: Floats) -> Floats:
     """Return the weights, at least 0 and summing to 1, with the least squared error.
 

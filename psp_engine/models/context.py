@@ -9,11 +9,11 @@ from psp_engine.gradebook import KnownScores
 from psp_engine.models._context import summarise
 from psp_engine.models.task_prior import pooled_means, row_starts
 
-_CHUNK = 2048
+_CHUNK = 4096
 
 
 def chunks(count: int) -> list[slice]:
-    """Cut a list of cells into runs whose features fit in the processor's cache."""
+    """Cut a list of cells into runs whose features take little memory."""
     return [slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)]
 
 

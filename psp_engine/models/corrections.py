@@ -9,8 +9,8 @@ import numpy as np
 from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import KnownScores
 from psp_engine.models.base import Fitted, Model
+from psp_engine.models.blas import one_blas_thread
 from psp_engine.models.context import Context, Scaling, chunks
-from psp_engine.models.gaussian import Gaussian
 from psp_engine.models.lessons import Lessons
 
 Corrector = Callable[[Floats, Ints], Floats]
@@ -25,6 +25,7 @@ class Corrected(Fitted):
     corrector: Corrector
     held_out: Floats
 
+    @one_blas_thread()
     def predict(self, rows: Ints, columns: Ints) -> Floats:
         predicted = np.empty(len(rows))
         for chunk in chunks(len(rows)):
@@ -38,11 +39,14 @@ class Corrected(Fitted):
 class Correction(Model):
     """The Gaussian model's prediction plus the mistake expected in the cell's context."""
 
+    @one_blas_thread()
     def fit(self, known: KnownScores, seed: int = 0) -> Corrected:
         def learn() -> Corrected:
             lessons = Lessons.of(known, seed)
             corrector, held_out = self._learn(lessons, np.random.default_rng(seed))
-            return Corrected(Gaussian().fit(known), lessons.context, corrector, lessons.expected + held_out)
+            return Corrected(
+                lessons.model.fit(known), Context.of(known), corrector, lessons.expected + held_out
+            )
 
         return known.memo((self, seed), learn)
 
@@ -68,20 +72,8 @@ class KernelCorrection(Correction):
     ridge: float = 1.5
 
     def _learn(self, lessons: Lessons, random: np.random.Generator) -> tuple[Corrector, Floats]:
-        scaling = Scaling.of(lessons.features)
-        unit = np.float32(1 / np.sqrt(self.reach * lessons.features.shape[1]))
         picked = random.permutation(len(lessons.cells))[: self.landmarks]
-        landmarks, tasks = scaling(lessons.features[picked]) * unit, lessons.cells.columns[picked]
-
-        def likeness(features: Floats, columns: Ints) -> Floats:
-            points = scaling(features) * unit
-            exponents = points @ landmarks.T
-            exponents -= (points**2).sum(axis=1, keepdims=True) / 2
-            exponents -= (landmarks**2).sum(axis=1) / 2
-            np.exp(exponents, out=exponents)
-            exponents[columns[:, None] == tasks] *= 1 + self.same_task
-            return exponents
-
+        likeness = self._kernel(lessons, picked)
         design = likeness(lessons.features, lessons.cells.columns)
         folds = [lessons.folds == fold for fold in np.unique(lessons.folds)]
         parts = [design[fold].astype(float) for fold in folds]
@@ -93,6 +85,28 @@ class KernelCorrection(Correction):
             held_out[fold] = part @ np.linalg.solve(gram - own_gram, pull - own_pull)
         weights = np.linalg.solve(gram, pull).astype(np.float32)
         return lambda features, columns: likeness(features, columns) @ weights, held_out
+
+    def _kernel(self, lessons: Lessons, picked: Ints) -> Callable[[Floats, Ints], Floats]:
+        """Return the function from cells' features and tasks to their likeness to each landmark."""
+        scaling = Scaling.of(lessons.features)
+        unit = np.float32(1 / np.sqrt(self.reach * lessons.features.shape[1]))
+
+        def place(features: Floats) -> Floats:
+            points = scaling(features) * unit
+            halves = -np.einsum("ij,ij->i", points, points) / 2
+            return np.column_stack([points, halves, np.ones_like(halves)])
+
+        # With the last two columns swapped, one product gives x·z − |x|²/2 − |z|²/2 = −|x − z|²/2.
+        landmarks = place(lessons.features[picked])
+        landmarks[:, [-2, -1]] = landmarks[:, [-1, -2]]
+        on_task = np.arange(lessons.cells.shape[1])[:, None] == lessons.cells.columns[picked]
+        boosts = (1 + self.same_task * on_task).astype(np.float32)
+
+        def likeness(features: Floats, columns: Ints) -> Floats:
+            table = place(features) @ landmarks.T
+            return np.multiply(np.exp(table, out=table), boosts[columns], out=table)
+
+        return likeness
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import KnownScores
 from psp_engine.models._conditioning import condition, expected_deviations
 from psp_engine.models.base import Fitted, Model
+from psp_engine.models.blas import one_blas_thread
 from psp_engine.models.task_prior import TaskPrior, row_starts
 
 # The work is cubic in both of these, so wider tables are cut into runs of neighbouring tasks.
@@ -64,13 +65,14 @@ class Gaussian(Model):
     def held_out(self, known: KnownScores, folds: Ints) -> Floats:
         """Predict every known score from the student's others, with μ and Σ from the other `folds`.
 
-        `folds` has a number for each student. Hiding score j moves its prediction to yⱼ − aⱼ / Pⱼⱼ,
+        `folds` has a number for each student; those with −1 are only learned from, and get NaN.
+        With P = Σₒₒ⁻¹ and a = P (yₒ − μₒ), hiding score j moves its prediction to yⱼ − aⱼ / Pⱼⱼ,
         so one inverse serves all of a student's scores.
         """
-        predicted = np.empty(len(known))
+        predicted = np.full(len(known), np.nan)
         for first, part in _split_tasks(known):
             cells = np.flatnonzero((first <= known.columns) & (known.columns < first + part.shape[1]))
-            for fold in np.unique(folds):
+            for fold in np.unique(folds[folds >= 0]):
                 held = folds[part.rows] == fold
                 tested = part.take(held)
                 weights, precisions, _, _ = _conditioned(tested, *self._distribution(part.take(~held)))
@@ -82,6 +84,7 @@ class Gaussian(Model):
         weights = _conditioned(known, means, covariance)[0]
         return TaskBlock(first, means, covariance, row_starts(known), known.columns, weights)
 
+    @one_blas_thread()
     def _distribution(self, known: KnownScores) -> tuple[Floats, Floats]:
         prior = TaskPrior.of(known)
         means, covariance = prior.means, prior.covariance(self.prior_students)

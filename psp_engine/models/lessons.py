@@ -6,17 +6,28 @@ import numpy as np
 
 from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import KnownScores
+from psp_engine.metrics import rmse
 from psp_engine.models.context import Context
 from psp_engine.models.gaussian import Gaussian
 
 MOST_LESSONS = 30_000
+# Lessons are tested a fifth of the scores at a time, or a tenth in a small class.
+FOLDS = 5
 _SMALL_CLASS = 200
+_LIGHTER_PRIORS = (60.0, 15.0)
+_CLEAR_GAIN = 0.997
 
 
 def pick_lessons(known: KnownScores, seed: int) -> Ints:
-    """Return the places of all the known scores, or of a sample of a large table."""
-    count = min(len(known), MOST_LESSONS)
-    return np.sort(np.random.default_rng(seed).choice(len(known), count, replace=False))
+    """Return the places of all the known scores, or of a sample of a large table.
+
+    The sample comes from as few students as one fold holds, so that one fit can test it all.
+    """
+    random = np.random.default_rng(seed)
+    share = max(1 / FOLDS, FOLDS * MOST_LESSONS / len(known))
+    turns = (random.permutation(known.shape[0]) / known.shape[0])[known.rows]
+    pool = np.flatnonzero(turns <= np.quantile(turns, min(share, 1)))
+    return np.sort(random.choice(pool, min(len(pool), MOST_LESSONS), replace=False))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +35,18 @@ class Lessons:
     """Known scores, each described as if it were blank.
 
     Args:
+        model: The Gaussian model, with the weight of its prior chosen for these scores.
         cells: The scores that `pick_lessons` picks.
         folds: The fold of each one's student.
-        expected: The Gaussian model's prediction, made without the score.
-        features: What `context` says about each.
+        expected: The model's prediction, made without the score.
+        features: What the `Context` says about each.
     """
 
+    model: Gaussian
     cells: KnownScores
     folds: Ints
     expected: Floats
     features: Floats
-    context: Context
 
     @classmethod
     def of(cls, known: KnownScores, seed: int) -> "Lessons":
@@ -42,15 +54,24 @@ class Lessons:
 
     @classmethod
     def _gather(cls, known: KnownScores, seed: int) -> "Lessons":
-        active = np.flatnonzero(known.student_counts)
-        count = 10 if len(active) < _SMALL_CLASS else 5
-        folds = np.zeros(known.shape[0], dtype=np.int64)
-        folds[active] = np.random.default_rng(seed).permutation(len(active)) % count
-        picked = pick_lessons(known, seed)
-        cells, context = known.take(picked), Context.of(known)
-        expected = Gaussian().held_out(known, folds)[picked]
-        features = context.features(cells.rows, cells.columns, expected)
-        return cls(cells, folds[cells.rows], expected, features, context)
+        cells = known.take(picked := pick_lessons(known, seed))
+        students = np.flatnonzero(cells.student_counts)
+        count = 2 * FOLDS if len(students) < _SMALL_CLASS else FOLDS
+        turns = np.full(known.shape[0], -1)
+        turns[students] = np.random.default_rng(seed).permutation(len(students))
+        fits = max(round(count * known.student_counts[students].sum() / len(known)), 1)
+        folds = np.where(turns < 0, -1, turns % fits)
+
+        model = Gaussian()
+        expected = model.held_out(known, folds)[picked]
+        # With very many scores the prior hardly counts, and trying others would be slow.
+        for lighter in map(Gaussian, _LIGHTER_PRIORS if len(known) <= FOLDS * MOST_LESSONS else ()):
+            rival = lighter.held_out(known, folds)[picked]
+            if rmse(rival - cells.values) >= _CLEAR_GAIN * rmse(expected - cells.values):
+                break
+            model, expected = lighter, rival
+        features = Context.of(known).features(cells.rows, cells.columns, expected)
+        return cls(model, cells, turns[cells.rows] % count, expected, features)
 
     @property
     def mistakes(self) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.sparse import csr_array
 
-from psp_engine.arrays import Floats
+from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import KnownScores
 
 _MEMORIES = (1, 4, 16)  # How many tasks it takes for a good or bad spell to fade.
@@ -15,7 +15,7 @@ _MOST_SHARED = 0.9
 
 @dataclass(frozen=True, eq=False)
 class TaskPrior:
-    """Tasks resemble the rest of their category, and correlate by ability, category and nearness.
+    """Tasks resemble the rest of their category, and correlate by ability, kind and nearness.
 
     Args:
         category_means: For each task, the mean score in its category.
@@ -44,7 +44,7 @@ class TaskPrior:
         )
         pair_counts = (present.T @ present).toarray()
         observed = (z_scores.T @ z_scores).toarray() / np.maximum(pair_counts, 1)
-        structured = _nearest_structure(observed, pair_counts, known.side.categories)
+        structured = _nearest_structure(observed, pair_counts, known.side.categories, _profiles(known))
         return cls(category_means, means, variances, pair_counts, observed, structured)
 
     def covariance(self, students: float) -> Floats:
@@ -58,7 +58,7 @@ class TaskPrior:
         return correlations * np.sqrt(np.outer(self.variances, self.variances))
 
 
-def row_starts(known: KnownScores) -> np.ndarray:
+def row_starts(known: KnownScores) -> Ints:
     """Where each student's cells begin, and lastly where they all end."""
     return np.concatenate([[0], np.cumsum(known.student_counts)])
 
@@ -71,14 +71,21 @@ def pooled_means(known: KnownScores, per_cell: Floats, caution: float) -> tuple[
     return pooled[categories], (sums + caution * pooled[categories]) / (known.task_counts + caution)
 
 
-def _nearest_structure(observed: Floats, pair_counts: Floats, categories: np.ndarray) -> Floats:
+def _profiles(known: KnownScores) -> Floats:
+    """How each task is marked: work graded on completion looks unlike an exam, whatever its label."""
+    hits = known.values >= 1, (known.values > 0) & (known.values < 1)
+    return np.column_stack([pooled_means(known, hit, 3)[1] for hit in hits])
+
+
+def _nearest_structure(observed: Floats, pair_counts: Floats, categories: Ints, profiles: Floats) -> Floats:
     """Mix valid correlation patterns with weights of zero or more, so that the mix is valid too."""
     correlations = np.eye(len(observed))
     one, other = np.triu_indices(len(observed), 1)
     evidence = np.sqrt(pair_counts[one, other])
     if evidence.any():
         fading = np.exp(np.outer(1 / np.array([np.inf, *_MEMORIES]), one - other))
-        patterns = np.vstack([fading, fading * (categories[one] == categories[other])])
+        alike = np.exp(-2 * ((profiles[one] - profiles[other]) ** 2).sum(axis=1))
+        patterns = np.vstack([fading, fading * (categories[one] == categories[other]), fading * alike])
         shares = nnls((patterns * evidence).T, observed[one, other] * evidence, maxiter=1000)[0]
         shares /= max(1, shares.sum() / _MOST_SHARED)
         correlations[one, other] = correlations[other, one] = shares @ patterns
