@@ -1,8 +1,8 @@
-"""Spread independent fits over cores, and stop waiting for them on request."""
+"""Spread independent fits over cores or machines, and stop waiting for them on request."""
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, InvalidStateError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
@@ -10,6 +10,8 @@ from psp_engine.errors import Cancelled, RunError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+WorkerChoice = int | Executor | None
+"""A number of local threads (by default one a core), or an executor such as a Dask client's."""
 
 
 def available_cores() -> int:
@@ -22,25 +24,21 @@ class Workers:
     A job must not call `map` itself: it would hold a thread while it waited for another.
     """
 
-    def __init__(self, count: int | None = None) -> None:
-        self.count = available_cores() if count is None else count
+    def __init__(self, choice: WorkerChoice = None) -> None:
+        self.count = available_cores() if choice is None or isinstance(choice, Executor) else choice
         if self.count < 1:
             raise RunError("The number of workers must be at least 1.")
-        self._pool = ThreadPoolExecutor(self.count, thread_name_prefix="psp-worker")
+        self._threads = ThreadPoolExecutor(self.count, thread_name_prefix="psp-worker")
+        self._executor = choice if isinstance(choice, Executor) else self._threads
         self._stopped: Future[Any] = Future()
 
     def map(self, job: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
         """Return the jobs' outcomes in order, or raise `Cancelled` as soon as `cancel` is called."""
-        self._raise_if_cancelled()
-        futures = [self._pool.submit(job, item) for item in items]
-        try:
-            for future in futures:
-                wait([future, self._stopped], return_when=FIRST_COMPLETED)
-                self._raise_if_cancelled()
-            return [future.result() for future in futures]
-        finally:
-            for future in futures:
-                future.cancel()
+        return self._gather(self._threads, job, items)
+
+    def farm_out(self, job: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+        """Like `map`, but on the executor. The job and items may leave the machine, so must hold no names."""
+        return self._gather(self._executor, job, items)
 
     def call(self, job: Callable[[], Outcome]) -> Outcome:
         return self.map(lambda _: job(), [None])[0]
@@ -48,6 +46,22 @@ class Workers:
     def cancel(self) -> None:
         with suppress(InvalidStateError):
             self._stopped.set_result(None)
+
+    def _gather(
+        self, executor: Executor, job: Callable[[Item], Outcome], items: Iterable[Item]
+    ) -> list[Outcome]:
+        futures: list[Future[Outcome]] = []
+        try:
+            for item in items:
+                self._raise_if_cancelled()
+                futures.append(executor.submit(job, item))
+            for future in futures:
+                wait([future, self._stopped], return_when=FIRST_COMPLETED)
+                self._raise_if_cancelled()
+            return [future.result() for future in futures]
+        finally:
+            for future in futures:
+                future.cancel()
 
     def _raise_if_cancelled(self) -> None:
         if self._stopped.done():
@@ -58,4 +72,4 @@ class Workers:
 
     def __exit__(self, *exception: object) -> None:
         self.cancel()
-        self._pool.shutdown(wait=False)
+        self._threads.shutdown(wait=False)

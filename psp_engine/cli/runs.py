@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from psp_engine.cli import run_options as run
+from psp_engine.cli.cluster import Scheduler, chosen_workers
 from psp_engine.cli.opening import open_file
 from psp_engine.cli.options import File, Out, SavedCorrections, Students, TaskColumns, Tasks, WorkerCount
 from psp_engine.cli.output import emit, tell, watch
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
     from psp_engine.evaluation import RunResult
 
+Checkpoint = Annotated[Path | None, Option(help="A folder that lets a stopped search resume.")]
 Excused = Annotated[bool, Option("--excused", help="With predict: also estimate excused work.")]
 
 
@@ -38,6 +41,8 @@ def _command(
         seed: run.Seed = None,
         excused: Excused = False,
         workers: WorkerCount = None,
+        scheduler: Scheduler = None,
+        checkpoint: Checkpoint = None,
         out: Out = None,
     ) -> None:
         from psp_engine.evaluation import Run
@@ -46,10 +51,13 @@ def _command(
             saved, method, preset, overrides, activity, student_features, task_features, seed, default
         )
         book = open_file(file, tasks, students, corrections, task_columns, out).book
-        job = Run(book, settings if measures else replace(settings, folds=0), workers)
-        result = watch(
-            settings.build_method().title, job.execute, lambda: job.progress().fraction, job.cancel
-        )
+        with chosen_workers(workers, scheduler) as choice:
+            job = Run(
+                book, settings if measures else replace(settings, folds=0), choice, checkpoint=checkpoint
+            )
+            result = watch(
+                settings.build_method().title, job.execute, lambda: job.progress().fraction, job.cancel
+            )
         emit(view(result, excused), out)
 
     command.__doc__ = view.__doc__

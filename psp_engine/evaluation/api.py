@@ -1,5 +1,6 @@
-"""The three calls of the Python interface. Keywords are `RunSettings` fields or the method's options."""
+"""The three calls of the Python interface."""
 
+from pathlib import Path
 from typing import Any
 
 from psp_engine.evaluation.estimates import Estimates
@@ -8,22 +9,32 @@ from psp_engine.evaluation.run import Run
 from psp_engine.evaluation.settings import RunSettings
 from psp_engine.gradebook import Gradebook
 from psp_engine.methods.registry import DEFAULT_METHOD
+from psp_engine.workers import WorkerChoice
 
 
 def evaluate(
-    book: Gradebook, method: str = DEFAULT_METHOD, *, workers: int | None = None, **settings: Any
+    book: Gradebook,
+    method: str = DEFAULT_METHOD,
+    *,
+    workers: WorkerChoice = None,
+    checkpoint: str | Path | None = None,
+    **settings: Any,
 ) -> RunResult:
-    """Do what the dashboard does: estimate the blanks, and measure the error on unseen scores."""
-    return Run(book, RunSettings.of(method=method, **settings), workers).execute()
+    """Do what the dashboard does: estimate the blanks, and measure the error on unseen scores.
+
+    Args:
+        workers: A number of threads, or an executor such as a Dask client's.
+        checkpoint: A folder from which a stopped search resumes.
+        settings: Fields of `RunSettings`, or the method's options.
+    """
+    return Run(book, RunSettings.of(method=method, **settings), workers, checkpoint=checkpoint).execute()
 
 
-def search(book: Gradebook, method: str = "gak", *, workers: int | None = None, **settings: Any) -> RunResult:
-    """Tune the method on all the scores; see the result's `trials` and `chosen`."""
-    return evaluate(book, method, workers=workers, **settings | {"folds": 0})
+def search(book: Gradebook, method: str = "gak", **settings: Any) -> RunResult:
+    """Tune the method on all the scores, with the keywords of `evaluate`. See `trials` and `chosen`."""
+    return evaluate(book, method, **settings | {"folds": 0})
 
 
-def predict(
-    book: Gradebook, method: str = DEFAULT_METHOD, *, workers: int | None = None, **settings: Any
-) -> Estimates:
+def predict(book: Gradebook, method: str = DEFAULT_METHOD, **settings: Any) -> Estimates:
     """Return the same estimates as `evaluate`, without spending time on measuring their error."""
-    return search(book, method, workers=workers, **settings).estimates
+    return search(book, method, **settings).estimates

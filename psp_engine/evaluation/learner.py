@@ -13,8 +13,10 @@ from psp_engine.filtering import FilterAudit
 from psp_engine.gradebook import KnownScores, SideData
 from psp_engine.methods.base import Method
 from psp_engine.methods.ranges import predict_ranges
+from psp_engine.methods.tuned import TunedMethod
 from psp_engine.models.averages import ZScore
 from psp_engine.models.base import Fitted, Model
+from psp_engine.searches.checkpoint import Checkpoint
 from psp_engine.searches.evaluator import Candidate
 from psp_engine.splits import validation_folds
 from psp_engine.workers import Workers
@@ -53,7 +55,7 @@ class Learner:
             raise RunError("Too few scores are left to learn from once some are set aside for testing.")
         self._fallback = FALLBACK.fit(self.visible)
 
-    def steps(self, method: Method, workers: Workers) -> Iterator[Step]:
+    def steps(self, method: Method, workers: Workers, checkpoint: Checkpoint | None = None) -> Iterator[Step]:
         """Follow the method's steps, refitting what each finds. Only the chosen fit is kept."""
 
         def refit(candidate: Candidate) -> Refit:
@@ -61,7 +63,8 @@ class Learner:
 
         sound: list[Candidate] = []
         chosen = None
-        for candidate in method.steps(self.training, workers, self._seed):
+        resumable = {"checkpoint": checkpoint} if checkpoint and isinstance(method, TunedMethod) else {}
+        for candidate in method.steps(self.training, workers, self._seed, **resumable):
             latest = refit(candidate)
             # Settings at the edge of stability can pass validation and still diverge in the refit.
             probe = latest.fitted.predict(self.training.rows[:1], self.training.columns[:1])

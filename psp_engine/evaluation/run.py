@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,9 @@ from psp_engine.evaluation.settings import RunSettings
 from psp_engine.gradebook import Gradebook, KnownScores, SideData
 from psp_engine.models.averages import TaskMean, ZScore
 from psp_engine.models.base import Model
+from psp_engine.searches.checkpoint import Checkpoint
 from psp_engine.splits import deal_folds
-from psp_engine.workers import Workers
+from psp_engine.workers import WorkerChoice, Workers
 
 BASELINES = {"task_mean": TaskMean(), "z_score": ZScore()}
 
@@ -40,16 +42,21 @@ class Run:
 
     So after any step there is a full result to keep. Creating a run only checks that it can be made.
     `progress` and `cancel` may be called from other threads while `execute` works.
+
+    Args:
+        wanted: The rows and columns to estimate; by default, the blanks of the tasks that have scores.
+        checkpoint: A folder in which to save each search's finished steps, and from which to resume.
     """
 
     def __init__(
         self,
         book: Gradebook,
         settings: RunSettings,
-        workers: int | None = None,
+        workers: WorkerChoice = None,
         wanted: tuple[Ints, Ints] | None = None,
+        checkpoint: str | Path | None = None,
     ) -> None:
-        """`wanted` is the rows and columns to estimate: by default, the blanks of tasks that have scores."""
+        self._checkpoint = Checkpoint(checkpoint) if checkpoint else None
         self.book, self.settings, self._wanted = book, settings, wanted
         self._method = settings.build_method()
         self._audit = settings.filter.apply(book)
@@ -81,7 +88,7 @@ class Run:
         # These threads only steer the searches. The workers do the fitting.
         with ThreadPoolExecutor(len(tests) + 1) as steering, self._workers:
             learners = self._workers.map(self._learner, [np.empty(0, dtype=int), *tests])
-            walks = [learner.steps(self._method, self._workers) for learner in learners]
+            walks = [learner.steps(self._method, self._workers, self._checkpoint) for learner in learners]
             try:
                 for _ in self._pacer.plan:
                     steps: list[Step] = list(steering.map(next, walks))

@@ -45,6 +45,10 @@ class KnownScores:
     def __len__(self) -> int:
         return len(self.values)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel to another process without the memos."""
+        return KnownScores, (self.rows, self.columns, self.values, self.shape, self.side)
+
     def take(self, cells: Mask | Ints) -> "KnownScores":
         return replace(self, rows=self.rows[cells], columns=self.columns[cells], values=self.values[cells])
 

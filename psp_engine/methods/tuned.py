@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from psp_engine.gradebook import KnownScores
 from psp_engine.methods.base import Method
 from psp_engine.methods.options import require_counts
 from psp_engine.models.base import Model
+from psp_engine.searches.checkpoint import Checkpoint
 from psp_engine.searches.evaluator import BatchEvaluator, Candidate, Validation
 from psp_engine.searches.space import Dimension, Objective
 from psp_engine.splits import sample_students, validation_folds
@@ -73,13 +75,25 @@ class TunedMethod(Method):
         costs = [self.cost(search) for search in self.searches()]
         return [0.005 + (batches * searched + len(known)) * seconds for batches, seconds in costs]
 
-    def steps(self, known: KnownScores, workers: Workers, seed: int) -> Iterator[Candidate]:
+    def steps(
+        self, known: KnownScores, workers: Workers, seed: int, checkpoint: Checkpoint | None = None
+    ) -> Iterator[Candidate]:
         sample = sample_students(known, self.search_scores, seed)
         validation = self.validation(sample, seed)
-        for step, search in enumerate(self.searches()):
-            evaluator = BatchEvaluator(
-                search.model, search.space, validation, workers, seed, lambda e: self.cell_loss(e, sample)
-            )
+
+        def run(step: int, search: Search) -> Candidate:
+            loss = partial(self.cell_loss, known=sample)
+            evaluator = BatchEvaluator(search.model, search.space, validation, workers, seed, loss)
             self.explore(evaluator, search.space, np.random.default_rng([seed, step]))
-            candidate = evaluator.candidate(search.label)
+            return evaluator.candidate(search.label)
+
+        def resume(step: int, search: Search, checkpoint: Checkpoint) -> Candidate:
+            path = checkpoint.path(sample, self, seed, step)
+            candidate = checkpoint.load(path, search.label, search.model, validation.cells)
+            if candidate is None:
+                checkpoint.save(path, candidate := run(step, search))
+            return candidate
+
+        for step, search in enumerate(self.searches()):
+            candidate = resume(step, search, checkpoint) if checkpoint else run(step, search)
             yield replace(candidate, model=self.scaled_up(candidate.model, len(known) / len(sample)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -116,14 +117,17 @@ class BatchEvaluator:
         kind, folds = type(self._model), self._validation.folds
         batches = [models[at : at + kind.batch_size] for at in range(0, len(models), kind.batch_size)]
 
-        def attempt(job: tuple[list[Model], tuple[KnownScores, KnownScores]]) -> tuple[Floats, np.ndarray]:
-            batch, (training, held) = job
-            predicted, updates = kind.try_batch(batch, training, held.rows, held.columns, self._seed)
-            return training.clip(predicted, held.columns), updates
-
-        outcomes = self._workers.map(attempt, product(batches, folds))
+        outcomes = self._workers.farm_out(partial(_attempt, seed=self._seed), product(batches, folds))
         by_batch = [outcomes[at : at + len(folds)] for at in range(0, len(outcomes), len(folds))]
         return (
             np.block([[predicted for predicted, _ in batch] for batch in by_batch]),
             np.concatenate([np.sum([updates for _, updates in batch], axis=0) for batch in by_batch]),
         )
+
+
+def _attempt(
+    job: tuple[list[Model], tuple[KnownScores, KnownScores]], seed: int
+) -> tuple[Floats, np.ndarray]:
+    models, (training, held) = job
+    predicted, updates = type(models[0]).try_batch(models, training, held.rows, held.columns, seed)
+    return training.clip(predicted, held.columns), updates

@@ -10,6 +10,7 @@ from psp_engine.errors import RunError
 from psp_engine.evaluation import Estimates, Run, RunSettings
 from psp_engine.gradebook import CellState, Gradebook
 from psp_engine.transcripts.courses import with_course_features
+from psp_engine.workers import WorkerChoice
 
 
 def next_term(
@@ -17,7 +18,7 @@ def next_term(
     planned: pd.DataFrame,
     method: str = "grmf",
     *,
-    workers: int | None = None,
+    workers: WorkerChoice = None,
     **settings: Any,
 ) -> pd.DataFrame:
     """Return a row for each planned enrolment: student, task, predicted, low, high and basis.
@@ -32,7 +33,7 @@ def next_term(
 
 
 def plan_run(
-    book: Gradebook, planned: pd.DataFrame, settings: RunSettings, workers: int | None = None
+    book: Gradebook, planned: pd.DataFrame, settings: RunSettings, workers: WorkerChoice = None
 ) -> Run:
     """Return a run whose estimates are for the planned enrolments, in their order."""
     planned = planned if "task" in planned else planned.rename(columns={"course": "task"})

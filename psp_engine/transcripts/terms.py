@@ -14,6 +14,7 @@ from psp_engine.gradebook import CellState, Gradebook
 from psp_engine.methods.registry import method_type
 from psp_engine.metrics import accuracy, mae, rmse
 from psp_engine.transcripts.planning import plan_run
+from psp_engine.workers import WorkerChoice
 
 DEFAULT_METHODS = ("grmf", "rmf_mm", "grals")
 BASELINES = ("task_mean", "z_score")
@@ -24,7 +25,7 @@ def evaluate_terms(
     methods: Sequence[str] = DEFAULT_METHODS,
     last: int = 6,
     *,
-    workers: int | None = None,
+    workers: WorkerChoice = None,
     **settings: Any,
 ) -> pd.DataFrame:
     """Test the `last` terms; see `TermByTerm.rows` for the columns and `predict` for the settings."""
@@ -48,7 +49,7 @@ class TermByTerm:
         settings: RunSettings,
         methods: Sequence[str],
         last: int,
-        workers: int | None = None,
+        workers: WorkerChoice = None,
     ) -> None:
         if book.records is None:
             raise RunError("This needs a transcript: a row for each student, course and term.")
