@@ -50,10 +50,8 @@ def forecast(
     if ended:
         course = replace(course, blanks=replace(course.blanks, ended=True))
     with progress_bar("Forecasting") as advance:
-        book, earlier = read_gradebook(file, tasks, students), []
-        for path in history:
-            advance((len(earlier) + 1) / (len(history) + 2))
-            earlier.append(read_gradebook(path))
+        book, earlier = read_gradebook(file, tasks, students), [read_gradebook(path) for path in history]
+        advance(0.5)
         if backtest:
             table, basis = insights.backtest(book, earlier, course, seed), "Errors are in points of percent."
         else:

@@ -11,7 +11,7 @@ import pandas as pd
 from psp_engine.errors import PspError
 from psp_engine.exports.tables import to_csv
 from psp_engine.insights.grades import Ledger
-from psp_engine.readers import Reading
+from psp_engine.readers import Reading, moodle
 
 # The columns that each importer matches students on. The first takes the ids of another system's file.
 _KEYS = {
@@ -21,8 +21,8 @@ _KEYS = {
     "Brightspace": ("OrgDefinedId", "Username"),
 }
 SYSTEMS = tuple(_KEYS)
+_NOT_POINTS = re.compile(rf"[(\d] ?({moodle.PERCENT}|Lett?(er|ra|re)|Note)(\)$|\] ?\|)", re.IGNORECASE)
 _CANVAS_COLUMNS = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
-_MOODLE_NOT_POINTS = re.compile(r"\((Percentage|Po[ur]+centa[gj]em?|Prozentsatz|Lett?(er|ra|re)|Note)\)\s*$")
 
 
 def home_system(reading: Reading) -> str | None:
@@ -43,14 +43,12 @@ def import_file(reading: Reading, ledger: Ledger, task: str, system: str) -> byt
     ids, at_home = [mark.student for mark in marks], home_system(reading) == system
     header = reading.task_headers.get(task, task) if at_home else task
     table = _identity(reading, ids, system, at_home)
-    if system == "Moodle" and at_home and _MOODLE_NOT_POINTS.search(header):
-        raise PspError("Moodle imports points, which this export lacks. Export again with “Real” ticked.")
+    if at_home and _NOT_POINTS.search(header):
+        raise PspError(f"{system} imports points, which this export lacks. Export it again showing points.")
     if system == "Brightspace":
         header = re.sub(r"( Points Grade)?( <[^<>]*>)?$", "", header, count=1) + " Points Grade"
-    values = pd.Series([mark.points for mark in marks], table.index)
-    if system == "Canvas":
-        values = values.astype(object).mask([mark.reweights for mark in marks], "EX")
-    table.insert(table.shape[1], header, values, allow_duplicates=True)
+    values = ["EX" if system == "Canvas" and mark.reweights else mark.chosen.points for mark in marks]
+    table.insert(table.shape[1], header, pd.Series(values, table.index), allow_duplicates=True)
     if system == "Brightspace":
         table["End-of-Line Indicator"] = "#"
     return to_csv(table)

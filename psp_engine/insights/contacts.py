@@ -83,7 +83,9 @@ class Reasons:
         weakest = self._kinds[done] == np.argmin(costs)
         if weakest.any() and leads[weakest].mean() <= -_NOTABLE:
             name = (
-                self._labels[done[weakest][0]] if weakest.sum() == 1 else self._kind_names[np.argmin(costs)]
+                self._labels[done[weakest][0]]
+                if weakest.sum() == 1
+                else f"{self._kind_names[int(np.argmin(costs))]} average"
             )
             yield f"{name}: {marks[weakest].mean():.0f}% against the class's {usual[weakest].mean():.0f}%."
 
@@ -108,7 +110,7 @@ def draft_message(forecast: Forecast, student: str, name: str) -> str:
     missed, needed = ledger.book.tasks.index[ledger.missed[row]], forecast.needed[row]
     facts = []
     if not np.isnan(ledger.current[row]):
-        facts.append(f"Your grade so far is {np.floor(ledger.current[row] + 1e-6):.0f}%.")
+        facts.append(f"Your grade so far is {ledger.current[row]:.1f}%.")
     if len(missed):
         more = f" and {len(missed) - 4} more" if len(missed) > 4 else ""
         facts.append(

@@ -58,4 +58,4 @@ def _groups(values: pd.Series) -> pd.Series:
         bands = values.groupby(pd.qcut(values, 4, labels=False, duplicates="drop"))
         low, high = (bands.transform(end).map("{:g}".format) for end in ("min", "max"))
         values = (low + " to " + high).where(values.notna())
-    return values.astype(str).replace("", np.nan).fillna("Not stated")
+    return values.astype(str).where(values.notna() & (values != ""), "Not stated")

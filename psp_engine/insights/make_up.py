@@ -1,7 +1,8 @@
 """The ways to stand in for an excused or missed assessment, each tested on the classmates who sat it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,13 @@ from psp_engine.arrays import Floats
 from psp_engine.errors import RunError
 from psp_engine.evaluation import RunResult
 from psp_engine.gradebook import CellState
-from psp_engine.insights.grades import Ledger
+from psp_engine.insights.grades import ApprovedMark, CourseSetup, Ledger, Option
+from psp_engine.insights.grades.approval import REWEIGHT
 from psp_engine.metrics import rmse
 
-METHODS = {"reweight": "Reweighting", "z_score": "Z-score", "gak": "GAK", "grmf": "GRMF", "auto": "Auto"}
+METHODS = {REWEIGHT: "Reweighting", "z_score": "Z-score", "gak": "GAK", "grmf": "GRMF", "auto": "Auto"}
 EXPLANATIONS = {
-    "reweight": "The task is left out, so the student's other work takes its weight.",
+    REWEIGHT: "The task is left out, so the student's other work takes its weight.",
     "z_score": "The student stands as far from the class's mean on this task as on the others.",
     "gak": "Matrix factorisation of the class's scores, tuned by a genetic search.",
     "grmf": "Robust matrix factorisation that also uses likeness between students and between tasks.",
@@ -47,38 +49,43 @@ def open_cells(ledger: Ledger) -> pd.DataFrame:
     return pd.DataFrame(labels | {"state": np.array(list(states))[rank[rows, columns]]})
 
 
-def compare_options(ledger: Ledger, student: str, task: str, runs: Mapping[str, RunResult]) -> pd.DataFrame:
-    """Set reweighting beside the estimate of each run, by method name.
+def compare_options(ledger: Ledger, student: str, task: str, runs: Mapping[str, RunResult]) -> list[Option]:
+    """Set reweighting beside the estimate of each run, given by method name.
 
-    The columns are `points`, its range `low` to `high`, the `error` (RMSE in points on `tested`
-    classmates' marks for this task, each hidden from the method), and the `grade` so far with its `letter`.
+    All are tested on the same classmates' marks for this task, each hidden from the method in turn.
     """
     book, row, column = ledger.book, ledger.row_of(student), ledger.column_of(task)
-    real_marks = np.where(ledger.earned | ledger.missed, ledger.marks, np.nan)
-    neutral = ledger.scheme.neutral_marks(real_marks, column) * book.scale[column]
-    neutral[row] = ledger.scheme.neutral_marks(ledger.marks[[row]], column)[0] * book.scale[column]
+    neutral = ledger.scheme.neutral_marks(ledger.marks, column) * book.scale[column]
     if np.isnan(neutral[row]):
         raise RunError("This student has no other marks that count, so there is nothing to base a mark on.")
-    tested = ledger.earned[:, column] & ~np.isnan(neutral) & (np.arange(len(neutral)) != row)
-    guesses = {"reweight": (neutral, np.nan, np.nan)}
-    for name, run in runs.items():
-        if run.book.digest != book.digest:
-            raise RunError("That run was made on another version of the gradebook.")
-        predicted, low, high = (_column(run, field, column) for field in ("predicted", "low", "high"))
-        guesses[name] = (predicted, low[row], high[row])
-        tested &= ~np.isnan(predicted)
-    options = {}
-    for name, (predicted, low, high) in guesses.items():
+    if any(run.book.digest != book.digest for run in runs.values()):
+        raise RunError("That run was made on another version of the gradebook.")
+    guesses = {REWEIGHT: neutral} | {name: _column(run, "predicted", column) for name, run in runs.items()}
+    guesses = {name: predicted for name, predicted in guesses.items() if not np.isnan(predicted[row])}
+    tested = ledger.earned[:, column] & ~np.isnan(list(guesses.values())).any(axis=0)
+    tested[row] = False
+
+    def option(name: str, predicted: Floats) -> Option:
         points, marks = round(float(predicted[row]), 2), ledger.marks[[row]]
-        marks[0, column] = np.nan if name == "reweight" else points / book.scale[column]
+        marks[0, column] = np.nan if name == REWEIGHT else points / book.scale[column]
+        grade = ledger.scheme.percent(marks)
+        low, high = (
+            float(_column(runs[name], end, column)[row]) if name in runs else None for end in ("low", "high")
+        )
         errors = (predicted - book.points[:, column])[tested]
-        error = rmse(errors) if len(errors) >= FEWEST_TESTED else np.nan
-        options[name] = (points, low, high, error, len(errors), ledger.scheme.percent(marks)[0])
-    table = pd.DataFrame.from_dict(
-        options, "index", columns=["points", "low", "high", "error", "tested", "grade"]
-    )
-    table = table.dropna(subset="points").rename_axis("method")
-    return table.assign(letter=ledger.setup.policy.letters_for(table["grade"].to_numpy()))
+        error = rmse(errors) if len(errors) >= FEWEST_TESTED else None
+        letter = ledger.setup.policy.letters_for(grade)[0]
+        return Option(name, points, low, high, error, len(errors), float(grade[0]), letter)
+
+    return [option(name, predicted) for name, predicted in guesses.items()]
+
+
+def approve(
+    ledger: Ledger, student: str, task: str, method: str, options: Sequence[Option], note: str = ""
+) -> CourseSetup:
+    """Return the ledger's set-up with today's approval of one of the `options`."""
+    policy, today = ledger.setup.policy.describe(ledger.book), date.today().isoformat()
+    return ledger.setup.approve(ApprovedMark(student, task, method, tuple(options), policy, today, note))
 
 
 def _column(run: RunResult, field: str, column: int) -> Floats:

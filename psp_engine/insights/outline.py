@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from psp_engine.arrays import Ints, Mask
+from psp_engine.arrays import Floats, Ints, Mask
 from psp_engine.gradebook import Gradebook
 
 
@@ -23,7 +23,7 @@ def time_order(book: Gradebook, past: Mask) -> Ints:
     come in blocks of one kind, as Canvas writes them: such blocks ran side by side.
     """
     due = pd.to_datetime(book.tasks["due"], errors="coerce", utc=True)
-    place = (np.arange(len(due)) + 1) / (len(due) + 1)
+    place: Floats = (np.arange(len(due)) + 1) / (len(due) + 1)
     kinds = pd.Series(pd.factorize(task_kinds(book))[0])
     if due.notna().all():
         place = due.rank(method="first").to_numpy()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from psp_engine.arrays import Floats
@@ -14,6 +15,7 @@ from psp_engine.insights.forecasting.history import Lessons, learn, rescale
 from psp_engine.insights.forecasting.matching import match_tasks
 from psp_engine.insights.forecasting.record import Record
 from psp_engine.insights.forecasting.result import Forecast
+from psp_engine.insights.forecasting.unlisted import with_unlisted_work
 from psp_engine.insights.grades import BlankRules, CourseSetup, Ledger
 from psp_engine.insights.grades.policy import ROUNDING
 
@@ -43,17 +45,21 @@ def forecast(
         setup = replace(setup, policy=replace(setup.policy, pass_mark=pass_mark))
     if seed < 0:
         raise RunError("The seed must be 0 or more.")
-    ledger = Ledger.of(book, setup)
+    require_other_terms(book, history)
+    ledger = Ledger.of(*with_unlisted_work(book, setup))
     return project(ledger, [earlier_marks(ledger, earlier) for earlier in history], seed)
+
+
+def require_other_terms(book: Gradebook, history: Sequence[Gradebook]) -> None:
+    if any(np.array_equal(book.points, earlier.points, equal_nan=True) for earlier in history):
+        raise RunError("An earlier offering has the same scores as this gradebook. Use another term's file.")
 
 
 def earlier_marks(ledger: Ledger, earlier: Gradebook) -> Floats:
     """Lay out a finished offering's marks under this course's tasks, NaN where there is no match."""
     book, corrections = ledger.book, ledger.setup.matches
-    if np.array_equal(book.points, earlier.points, equal_nan=True):
-        raise RunError("An earlier offering has the same scores as this gradebook. Use another term's file.")
     matches = match_tasks(book, earlier, corrections.get(earlier.digest) if corrections else None)
-    columns = earlier.tasks.index.get_indexer(list(matches.values()))
+    columns = earlier.tasks.index.get_indexer(pd.Index(list(matches.values())))
     marks = Ledger.of(earlier, CourseSetup(blanks=BlankRules(ended=True))).marks
     return np.where(columns >= 0, marks[:, columns], np.nan)
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from psp_engine.arrays import Mask
 from psp_engine.errors import RunError
-from psp_engine.gradebook import Gradebook
+from psp_engine.gradebook import CellState, Gradebook
 from psp_engine.insights.contacts import worth_contacting
-from psp_engine.insights.forecasting.api import earlier_marks, project
+from psp_engine.insights.forecasting.api import earlier_marks, project, require_other_terms
 from psp_engine.insights.forecasting.result import Forecast
 from psp_engine.insights.grades import CourseSetup, Ledger
 from psp_engine.insights.grades.policy import ROUNDING
@@ -29,6 +29,7 @@ def backtest(
     `current_rmse` of the grade so far, the range's `coverage`, how many `failed`, how many of those
     the contact list `caught`, and its `false_alarms`.
     """
+    require_other_terms(book, history)
     ledger = Ledger.of(book, setup)
     ledger = replace(ledger, marks=np.where(ledger.past, ledger.marks, np.nan))
     offerings = [earlier_marks(ledger, earlier) for earlier in history]
@@ -42,6 +43,18 @@ def backtest(
     if not rows:
         raise RunError("A backtest needs at least two tasks that count and that most of the class has done.")
     return pd.DataFrame(rows)
+
+
+def backtest_offering(
+    book: Gradebook, history: Sequence[Gradebook], place: int, setup: CourseSetup
+) -> pd.DataFrame:
+    """Backtest `history[place]` to its end, under this course's tasks and policy, learning from the rest."""
+    marks = earlier_marks(Ledger.of(book, setup), history[place])
+    scores = pd.DataFrame(marks * book.scale, columns=book.tasks.index)
+    states = np.where(np.isnan(marks), CellState.NOT_ASSIGNED, CellState.SCORED)
+    replayed = Gradebook(scores, book.tasks.assign(max_inferred=False), states=states)
+    others = [earlier for other, earlier in enumerate(history) if other != place]
+    return backtest(replayed, others, CourseSetup(setup.policy, matches=setup.matches))
 
 
 def _rewound(ledger: Ledger, seen: Mask) -> Ledger:

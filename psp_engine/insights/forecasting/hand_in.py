@@ -43,7 +43,7 @@ def expect_hand_in(record: Record, quality: Quality) -> HandIn:
     last_run = skipped & ~done_since[:, :past]
     proneness = np.exp(np.clip(-quality.standing / quality.scatter / SCATTERS_PER_E, -2, 2))
     active = np.where(last_run, 0.5, 1.0)
-    stopped = last_run.any(axis=1) * 0.5
+    stopped = np.where(last_run.any(axis=1), 0.5, 0)
     for _ in range(8):
         exposure = active * expected
         # Never starting is another matter than giving up, so the first task sets no rate.

@@ -49,7 +49,7 @@ class Forecast:
         if not (self.ledger.shares * self.ledger.to_come).any():
             return (
                 "No task in this gradebook is still to come, so these are the grades as they stand. "
-                "If more work is planned, add its columns to the gradebook to get a forecast."
+                "If more work is planned, give its share of the grade to get a forecast."
             )
         settled = f"{self.decided:.0%} of the grade is settled."
         if self.earlier_students:

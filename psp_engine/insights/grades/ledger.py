@@ -10,9 +10,10 @@ from psp_engine.arrays import Floats, Mask
 from psp_engine.errors import PspError
 from psp_engine.gradebook import Gradebook, InGrade
 from psp_engine.gradebook.states import cells_where
+from psp_engine.insights.grades.approval import ApprovedMark
 from psp_engine.insights.grades.optional_work import alternative_tasks, named_optional
 from psp_engine.insights.grades.scheme import Scheme
-from psp_engine.insights.grades.setup import BLANK_CHOICES, ApprovedMark, CourseSetup
+from psp_engine.insights.grades.setup import BLANK_CHOICES, CourseSetup
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,7 @@ class Ledger:
 def _position(labels: pd.Index, label: str, noun: str) -> int:
     if label not in labels:
         raise PspError(f"That {noun} is not in this gradebook.")
-    return int(labels.get_indexer([label])[0])
+    return int(labels.get_indexer(pd.Index([label]))[0])
 
 
 def _cells_that(book: Gradebook, kind: InGrade) -> Mask:
@@ -106,7 +107,7 @@ def _settle_blanks(
         sat = cells[InGrade.EARNED][:, group] | cells[InGrade.TO_COME][:, group]
         excused_by_another[:, group[0]] = sat.any(axis=1)
     # The first rule that holds for a task decides.
-    ladder = [
+    ladder: list[tuple[bool | Mask, str, str]] = [
         (book.records is not None, "left out", "a course not taken"),
         (bonus | named_optional(book), "left out", "extra credit or optional"),
         (ended & (marked == 0), "left out", "never marked"),
@@ -149,5 +150,5 @@ def _apply_cell_decisions(
     return tuple(
         mark
         for mark in setup.approved
-        if decide(mark.student, mark.task, InGrade.LEFT_OUT, np.nan if mark.reweights else mark.points)
+        if decide(mark.student, mark.task, InGrade.LEFT_OUT, np.nan if mark.reweights else mark.chosen.points)
     )

@@ -29,6 +29,7 @@ class GradePolicy:
             of 0 always does.
         letters: The least percent for each letter.
         pass_mark: The least percent that passes.
+        unlisted: The percent of the final grade that will come from tasks not in the gradebook yet.
     """
 
     weighting: Weighting | None = None
@@ -37,6 +38,7 @@ class GradePolicy:
     extra_credit: tuple[str, ...] = ()
     letters: Mapping[str, float] = field(default_factory=lambda: {"A": 90, "B": 80, "C": 70, "D": 60, "F": 0})
     pass_mark: float = 60
+    unlisted: float = 0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "extra_credit", tuple(self.extra_credit))
@@ -44,6 +46,8 @@ class GradePolicy:
             raise PspError("Grades are weighted by points, tasks or categories.")
         if not 0 <= self.pass_mark <= 100:
             raise PspError("The pass mark is a percentage from 0 to 100.")
+        if not 0 <= self.unlisted <= 95:
+            raise PspError("Work that is not listed yet can be from 0 to 95 percent of the grade.")
         if not all(0 <= weight < math.inf for weight in self.category_weights.values()):
             raise PspError("A category's weight must be 0 or more.")
         if self.weighting == "categories" and not any(self.category_weights.values()):

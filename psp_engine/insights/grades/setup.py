@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from psp_engine.errors import PspError
 from psp_engine.gradebook import InGrade
+from psp_engine.insights.grades.approval import ApprovedMark
 from psp_engine.insights.grades.policy import GradePolicy
 
 BLANK_CHOICES = {
@@ -33,30 +34,6 @@ class BlankRules:
         chosen = {choice for rules in (self.tasks, *self.cells.values()) for choice in rules.values()}
         if not chosen <= BLANK_CHOICES.keys():
             raise PspError(f"A blank can be one of: {', '.join(BLANK_CHOICES)}.")
-
-
-@dataclass(frozen=True)
-class ApprovedMark:
-    """An estimate that the teacher chose to stand in for a mark. It counts, but no model learns from it.
-
-    Args:
-        method: A name from `make_up.METHODS`.
-        error: That method's RMSE in points on classmates' marks for the task, if it could be tested.
-        date: The day of approval, as YYYY-MM-DD.
-    """
-
-    student: str
-    task: str
-    method: str
-    points: float
-    error: float | None
-    date: str
-    note: str = ""
-
-    @property
-    def reweights(self) -> bool:
-        """Whether the task is simply left out; `points` is then the mark with the same effect today."""
-        return self.method == "reweight"
 
 
 @dataclass(frozen=True)
@@ -91,8 +68,8 @@ class CourseSetup:
                 "policy": GradePolicy(**saved.get("policy", {})),
                 "blanks": BlankRules(**saved.get("blanks", {})),
                 "matches": {key: dict(pairs) for key, pairs in saved.get("matches", {}).items()},
-                "approved": tuple(ApprovedMark(**mark) for mark in saved.get("approved", ())),
+                "approved": tuple(ApprovedMark.from_dict(mark) for mark in saved.get("approved", ())),
             }
             return cls(**saved | parts)
-        except (ValueError, TypeError, AttributeError) as error:
+        except (ValueError, TypeError, AttributeError, KeyError) as error:
             raise PspError("That is not a course set-up saved by PSP.") from error

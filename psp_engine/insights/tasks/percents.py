@@ -11,7 +11,7 @@ FEWEST_MARKS = 8
 
 def percents(book: Gradebook) -> pd.DataFrame:
     """By student id and task label, the scores in percent of each task's maximum."""
-    return book.scores.where(book.fitted) / book.scale * 100
+    return book.scores.where(book.fitted).div(book.scale).mul(100)
 
 
 def standing_elsewhere(scores: pd.DataFrame, caution: float = 0) -> pd.DataFrame:

@@ -26,7 +26,7 @@ def task_statistics(ledger: Ledger, estimates: Estimates | None = None) -> pd.Da
     book, scores = ledger.book, percents(ledger.book)
     marks, mean, spread = scores.count(), scores.mean(), scores.std()
     expected = (book.fitted | ledger.missed | ledger.to_come).sum(axis=0)
-    completion = marks / np.where(expected > 0, expected, np.nan)
+    completion = marks.div(np.where(expected > 0, expected, np.nan))
     discrimination = paired_correlation(scores, standing_elsewhere(scores))
     if estimates is None:
         lead = (standing_elsewhere(scores, caution=1) * spread).fillna(0)

@@ -27,7 +27,7 @@ def surprising_scores(book: Gradebook) -> pd.DataFrame:
     odd = (surprise >= LEAST_SURPRISE) & (gaps.to_numpy() >= LEAST_GAP) & judged
     # Half marks on a two-point homework are as far off, but such a mark is in ordinary use.
     for column in np.flatnonzero(odd.any(axis=0)):
-        marks = scores.iloc[:, column]
+        marks = pd.Series(scores.to_numpy()[:, column])
         odd[:, column] &= marks.map(marks.value_counts()).to_numpy() <= max(1, marks.count() / 100)
     slips = book.states == CellState.SLIP
     rows, columns = np.nonzero(odd | slips)

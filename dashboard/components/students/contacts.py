@@ -1,0 +1,174 @@
+"""The ranked contact list."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.components.page import bound, empty_state, remembered
+from dashboard.components.students.course import chance, change_policy, forecast_of, ledger_of, setup_of
+from dashboard.desk import Desk
+from dashboard.text import counted, escape_markdown
+from psp_engine.exports.tables import to_csv
+from psp_engine.gradebook import Gradebook
+from psp_engine.insights import Forecast, contact_list
+from psp_engine.insights.contacts import LEAST_RISK, draft_message
+from psp_engine.insights.grades import compare_with_lms
+
+_PAGE = 15
+_HEADERS = {
+    "current": "Grade so far (%)",
+    "final": "Forecast (%)",
+    "low": "Forecast low (%)",
+    "high": "Forecast high (%)",
+    "risk": "Chance of failing (%)",
+    "needed": "Needed to pass (%)",
+    "less_certain": "Less certain",
+    "reasons": "Reasons",
+}
+
+
+def show_contacts(desk: Desk, book: Gradebook) -> None:
+    forecast, setup = forecast_of(desk, book), setup_of(desk)
+    least_risk = desk.choice("least_risk", round(LEAST_RISK * 100)) / 100
+    listed = desk.cached(
+        ("contacts", setup.to_json(), least_risk, desk.filter),
+        lambda: contact_list(forecast, least_risk, desk.filter),
+    )
+    _show_doubts(desk, book)
+    _show_headline(desk, book, forecast, listed)
+    if listed.empty:
+        advice = f"Nobody has a {least_risk:.0%} chance of failing or seems to have stopped handing in work."
+        with empty_state("check_circle", "Nobody stands out this week", advice):
+            pass
+    shown = desk.choice("contacts_shown", _PAGE)
+    for student in listed.head(shown).itertuples():
+        _show_card(desk, book, forecast, student)
+    if len(listed) > shown:
+        st.button(
+            f"Show more ({len(listed) - shown:,} left)",
+            on_click=desk.choose,
+            args=("contacts_shown", shown + _PAGE),
+        )
+    with st.expander("The whole class", icon=":material/table_rows:"):
+        everyone = _for_people(desk, book, forecast.to_frame().sort_values("risk", ascending=False))
+        st.dataframe(everyone, hide_index=True, placeholder="–")
+        _offer_csv("Download all forecasts", everyone, f"{book.title} forecasts.csv")
+
+
+def _show_doubts(desk: Desk, book: Gradebook) -> None:
+    reading = desk.reading
+    if reading and reading.open_questions:
+        waiting = counted(len(reading.open_questions), "question")
+        st.warning(
+            f"The Gradebook page has {waiting} about your file that may change this list.",
+            icon=":material/help:",
+        )
+    if reading and reading.lms_total is not None:
+        apart = len(compare_with_lms(ledger_of(desk, book), reading.lms_total).disagreements)
+        if apart:
+            st.warning(
+                f"The grade so far differs from the {reading.layout} total for {counted(apart, 'student')}. "
+                "Set your weights under **Grading** before you rely on this list.",
+                icon=":material/balance:",
+            )
+
+
+def _show_headline(desk: Desk, book: Gradebook, forecast: Forecast, listed: pd.DataFrame) -> None:
+    policy = setup_of(desk).policy
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.metric("To contact", f"{len(listed):,} of {book.shape[0]:,}", width="content")
+        st.metric(
+            "Expected to fail",
+            f"{forecast.risk.sum():,.0f}",
+            width="content",
+            help="The sum of everyone's chances of failing, if nothing changes.",
+        )
+        st.space("stretch")
+        st.number_input(
+            "Pass mark (%)",
+            0.0,
+            100.0,
+            step=5.0,
+            format="%g",
+            width=140,
+            **bound("pass_mark", float(policy.pass_mark), lambda mark: change_policy(desk, pass_mark=mark)),
+        )
+        st.number_input(
+            "List from risk (%)",
+            1,
+            100,
+            step=5,
+            width=140,
+            help="Students who seem to have stopped are listed whatever their risk.",
+            **remembered(desk, "least_risk", round(LEAST_RISK * 100)),
+        )
+        _offer_csv("Download the list", _for_people(desk, book, listed), f"{book.title} contact list.csv")
+    st.caption(escape_markdown(f"{policy.describe(book)} {forecast.basis}"))
+    if policy.unlisted or not (forecast.ledger.to_come.all(axis=0).any() or setup_of(desk).blanks.ended):
+        st.number_input(
+            "Share of the grade from tasks not in this file yet (%)",
+            0.0,
+            95.0,
+            step=5.0,
+            format="%g",
+            width=380,
+            **bound("unlisted", float(policy.unlisted), lambda share: change_policy(desk, unlisted=share)),
+        )
+
+
+def _show_card(desk: Desk, book: Gradebook, forecast: Forecast, student: Any) -> None:
+    name = desk.names(book)[student.student]
+    settled = not forecast.ledger.to_come[forecast.ledger.row_of(student.student)].any()
+    with st.container(border=True, key=f"contact_{student.Index}"):
+        who, why, actions = st.columns([3, 5, 2.6], vertical_alignment="center")
+        with who.container(gap=None):
+            risk = "Below the pass mark" if settled else f"{chance(student.risk, settled)} chance of failing"
+            colour = "red" if student.risk >= 0.5 else "orange"
+            unsure = " :gray-badge[less certain]" if student.less_certain else ""
+            st.markdown(
+                f"**{student.Index + 1}\\. {escape_markdown(name)}**  \n:{colour}-badge[{risk}]{unsure}"
+            )
+        so_far = "No grade yet" if np.isnan(student.current) else f"{student.current:.0f}% so far"
+        ahead = f" · forecast {student.final:.0f}%, likely {student.low:.0f} to {student.high:.0f}"
+        why.markdown(f"{escape_markdown(student.reasons)}  \n:gray[{so_far}{'' if settled else ahead}]")
+        with actions.container(horizontal=True, horizontal_alignment="right"):
+            if st.button("Message", key=f"message_{student.Index}"):
+                show_message(forecast, student.student, name)
+            st.button(
+                "Details",
+                key=f"details_{student.Index}",
+                on_click=_open_student,
+                args=(desk, student.student),
+            )
+
+
+def _open_student(desk: Desk, student: str) -> None:
+    desk.choose("student", student)
+    desk.choose("students_view", "One student")
+
+
+@st.dialog("A message to copy", width="medium")
+def show_message(forecast: Forecast, student: str, name: str) -> None:
+    text = st.text_area(
+        "Make it your own. PSP sends nothing.", draft_message(forecast, student, name), height=260
+    )
+    with st.popover("Copy", icon=":material/content_copy:"):
+        st.caption("Use the button in the corner of the text.")
+        st.code(text, language=None, wrap_lines=True)
+
+
+def _for_people(desk: Desk, book: Gradebook, table: pd.DataFrame) -> pd.DataFrame:
+    ids = table["student"]
+    who = {"Student": desk.names(book)[ids].to_numpy()} | ({} if desk.hide_names else {"Id": ids.to_numpy()})
+    figures = table.assign(risk=table["risk"] * 100).round(1).reset_index(drop=True)
+    return pd.DataFrame(who).join(
+        figures[[name for name in _HEADERS if name in figures]].rename(columns=_HEADERS)
+    )
+
+
+def _offer_csv(label: str, table: pd.DataFrame, name: str) -> None:
+    st.download_button(
+        label, lambda: to_csv(table), name, "text/csv", on_click="ignore", icon=":material/download:"
+    )

@@ -1,0 +1,191 @@
+"""Choose a stand-in for an excused or missed assessment, and take it back to the LMS."""
+
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.components.page import empty_state, plain_errors, remembered, watch
+from dashboard.components.students.comparison import Comparison
+from dashboard.components.students.course import keep_setup, ledger_of
+from dashboard.desk import Desk
+from dashboard.text import counted, escape_markdown
+from psp_engine.exports.lms_import import SYSTEMS, home_system, import_file
+from psp_engine.exports.make_up_record import make_up_record
+from psp_engine.gradebook import Gradebook
+from psp_engine.insights import Ledger
+from psp_engine.insights.grades import Option
+from psp_engine.insights.make_up import (
+    ESTIMATORS,
+    EXPLANATIONS,
+    METHODS,
+    approve,
+    compare_options,
+    open_cells,
+)
+from psp_engine.readers import Reading
+
+_IMPORT_ADVICE = {
+    "Canvas": "In Grades, choose Import. Reweighting is written as EX.",
+    "Moodle": "In Grades, choose Import, CSV file, then map the student and grade columns.",
+    "Blackboard": "In the gradebook, choose Upload.",
+    "Brightspace": "In Grades, choose Import.",
+}
+
+
+def show_make_up(desk: Desk, book: Gradebook) -> None:
+    ledger = ledger_of(desk, book)
+    cells = desk.cached(("open cells", ledger.setup.to_json()), lambda: open_cells(ledger))
+    if cells.empty:
+        advice = (
+            "Once a student is excused from a task or misses one, compare the ways to make up the grade here."
+        )
+        with empty_state("event_busy", "Nothing was excused or missed", advice):
+            pass
+    else:
+        student, task = _pick_cell(desk, book, cells)
+        with plain_errors():
+            _show_options(desk, ledger, student, task)
+    if ledger.approved and desk.reading:
+        _show_approved(desk, ledger)
+        _show_import(desk, desk.reading, ledger)
+
+
+def _pick_cell(desk: Desk, book: Gradebook, cells: pd.DataFrame) -> tuple[str, str]:
+    tasks, names = list(cells["task"].unique()), desk.names(book)
+    with st.container(horizontal=True):
+        task = st.selectbox(
+            "Assessment", tasks, width=300, **remembered(desk, "make_up_task", tasks[0], tasks)
+        )
+        here = cells[cells["task"] == task]
+        labels = {
+            student: f"{names[student]} · {state}"
+            for student, state in zip(here["student"], here["state"], strict=True)
+        }
+        student = st.selectbox(
+            "Student",
+            labels,
+            format_func=labels.__getitem__,
+            width=360,
+            **remembered(desk, "make_up_student", next(iter(labels)), labels),
+        )
+    return student, task
+
+
+def _show_options(desk: Desk, ledger: Ledger, student: str, task: str) -> None:
+    comparison = Comparison.of(desk, ledger.book)
+    runs = {name: comparison.results[name] for name in ESTIMATORS if name in comparison.results}
+    options = compare_options(ledger, student, task, runs)
+    maximum = ledger.book.scale[ledger.column_of(task)]
+    st.table(
+        pd.DataFrame([_describe(option, maximum) for option in options]), border="horizontal", hide_index=True
+    )
+    st.caption(
+        f"Each method was tested on {counted(options[0].tested, 'classmate')} who have a mark for this task, "
+        "with that mark hidden from it; “typically off by” is the RMSE. Choose a method for the whole class "
+        "before looking at who gains."
+    )
+    _show_testing(desk, comparison)
+    with st.form(f"approve_{ledger.row_of(student)}_{ledger.column_of(task)}"):
+        methods = [option.method for option in options]
+        method = st.radio("Method to use", methods, None, METHODS.__getitem__, horizontal=True)
+        note = st.text_input("Reason, for the record", placeholder="Optional")
+        if st.form_submit_button("Approve this mark", type="primary"):
+            if method:
+                keep_setup(desk, approve(ledger, student, task, method, options, note))
+                st.rerun()
+            st.warning("Choose a method first. Nothing is approved by default.")
+
+
+def _describe(option: Option, maximum: float) -> dict[str, str]:
+    mark = f"left out, like {option.points:.1f}" if option.low is None else f"est. {option.points:.1f}"
+    return {
+        "Method": f"**{METHODS[option.method]}**  \n:gray[:small[{EXPLANATIONS[option.method]}]]",
+        f"Mark out of {maximum:g}": mark,
+        "Likely range": "–" if option.low is None else f"{option.low:.1f} to {option.high:.1f}",
+        "Typically off by": "too few to test" if option.error is None else f"{option.error:.1f} points",
+        "Course grade": f"{option.grade:.1f}% ({escape_markdown(option.letter)})",
+    }
+
+
+def _show_testing(desk: Desk, comparison: Comparison) -> None:
+    job, missing = desk.job("comparison"), ", ".join(METHODS[name] for name in comparison.missing)
+    if job and not job.done:
+        bar, stop = st.columns([5, 1], vertical_alignment="center")
+        with bar:
+            watch(job, lambda: st.progress(comparison.fraction, "Testing the methods on this class…"))
+        stop.button("Stop", icon=":material/stop:", on_click=job.cancel, width="stretch")
+    elif missing:
+        st.button(
+            f"Compare with {missing}",
+            icon=":material/compare_arrows:",
+            on_click=comparison.start,
+            args=(desk,),
+        )
+    for problem in {*comparison.refusals.values(), *filter(None, [job and job.error])}:
+        st.info(escape_markdown(problem), icon=":material/info:")
+
+
+def _show_approved(desk: Desk, ledger: Ledger) -> None:
+    st.subheader("Approved marks", anchor=False)
+    names = desk.names(ledger.book)
+    for place, mark in enumerate(ledger.approved):
+        name = names[mark.student]
+        outcome = "left out" if mark.reweights else f"est. {mark.chosen.points:g}"
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            what = escape_markdown(f"{mark.task}: {outcome} by {METHODS[mark.method]}")
+            st.markdown(f"**{escape_markdown(name)}** · {what}", width="stretch")
+            # The teacher's note is free text, and may well name the student.
+            shown, called = (
+                (replace(mark, note=""), name)
+                if desk.hide_names
+                else (mark, f"{ledger.book.students['name'][mark.student]} ({mark.student})")
+            )
+            record = partial(make_up_record, ledger, shown, called)
+            st.download_button(
+                "Printable record",
+                record,
+                "Assessment record.html",
+                "text/html",
+                key=f"record_{place}",
+                on_click="ignore",
+                icon=":material/print:",
+            )
+            st.button(
+                "Withdraw",
+                key=f"withdraw_{place}",
+                on_click=keep_setup,
+                args=(desk, ledger.setup.withdraw(mark.student, mark.task)),
+            )
+
+
+def _show_import(desk: Desk, reading: Reading, ledger: Ledger) -> None:
+    st.subheader("Import into your LMS", anchor=False)
+    if desk.hide_names:
+        st.info("An import file has to identify students. Turn off **Hide names** to download it.")
+        return
+    home = home_system(reading)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        system = st.selectbox(
+            "LMS", SYSTEMS, width=180, **remembered(desk, "lms", home or SYSTEMS[0], SYSTEMS)
+        )
+        for place, task in enumerate(dict.fromkeys(mark.task for mark in ledger.approved)):
+            with plain_errors():
+                data = import_file(reading, ledger, task, system)
+                st.download_button(
+                    f"Import file for {escape_markdown(task)}",
+                    data,
+                    f"{task} for {system}.csv",
+                    "text/csv",
+                    key=f"import_{place}",
+                    on_click="ignore",
+                    icon=":material/download:",
+                    type="primary",
+                )
+    advice = f"Each file holds one task and only the approved marks. {_IMPORT_ADVICE[system]}"
+    if system != "Canvas" and any(mark.reweights for mark in ledger.approved):
+        advice += " Reweighting is written as the mark that has the same effect today."
+    if system != home:
+        advice += f" This file did not come from {system}, so check that its ids and task names match."
+    st.caption(advice)

@@ -1,0 +1,113 @@
+"""Earlier offerings, their task matching, and the backtest."""
+
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.charts.forecasts import backtest_chart
+from dashboard.charts.style import show
+from dashboard.components.page import plain_errors, remembered
+from dashboard.components.students.course import keep_setup, setup_of
+from dashboard.components.uploads import take_files
+from dashboard.desk import Desk
+from dashboard.text import counted, escape_markdown
+from psp_engine.errors import GradebookError
+from psp_engine.gradebook import Gradebook
+from psp_engine.insights import backtest, match_tasks
+from psp_engine.insights.forecasting.api import require_other_terms
+from psp_engine.insights.forecasting.backtest import backtest_offering
+from psp_engine.readers import Source, group_sources, read
+
+
+def show_offerings(desk: Desk, book: Gradebook) -> None:
+    take_files(
+        "Finished gradebooks of this course. They show how students who stood like yours ended up.",
+        "offerings",
+        partial(_add, desk, book),
+        accept_multiple_files=True,
+    )
+    for place, earlier in enumerate(desk.history):
+        _show_offering(desk, book, earlier, place)
+    st.subheader("How early would it have been right?", anchor=False)
+    with plain_errors():
+        _show_backtest(desk, book)
+
+
+def _add(desk: Desk, book: Gradebook, sources: list[Source]) -> None:
+    added = [read(*group).book for group in group_sources(sources)]
+    if not added:
+        raise GradebookError("That is a side table. Upload it together with its gradebook.")
+    require_other_terms(book, added)
+    desk.set_history(list({earlier.digest: earlier for earlier in [*desk.history, *added]}.values()))
+
+
+def _show_offering(desk: Desk, book: Gradebook, earlier: Gradebook, place: int) -> None:
+    setup = setup_of(desk)
+    corrections = setup.matches.get(earlier.digest, {})
+    matches = match_tasks(book, earlier, corrections)
+    matched = sum(other is not None for other in matches.values())
+    summary = f"{counted(earlier.shape[0], 'student')} · {matched} of {counted(len(matches), 'task')} matched"
+    with st.expander(f"**{escape_markdown(earlier.title)}** · {summary}", key=f"offering_{earlier.digest}"):
+        edited = st.data_editor(
+            pd.DataFrame({"This course": list(matches), "Earlier task": list(matches.values())}),
+            column_config={
+                "Earlier task": st.column_config.SelectboxColumn(options=list(earlier.tasks.index))
+            },
+            disabled=["This course"],
+            hide_index=True,
+            placeholder="no match",
+            key=f"matches_{hash((earlier.digest, repr(matches)))}",
+        )
+        picked = (other if isinstance(other, str) else None for other in edited["Earlier task"])
+        changes = {task: other for task, other in zip(matches, picked, strict=True) if other != matches[task]}
+        if changes:
+            keep_setup(
+                desk, replace(setup, matches={**setup.matches, earlier.digest: {**corrections, **changes}})
+            )
+            st.rerun()
+        others = [other for other in desk.history if other is not earlier]
+        st.button(
+            "Remove this offering", key=f"remove_offering_{place}", on_click=desk.set_history, args=(others,)
+        )
+
+
+def _show_backtest(desk: Desk, book: Gradebook) -> None:
+    setup, history = setup_of(desk), desk.history
+    titles = {-1: "This course so far"} | {place: earlier.title for place, earlier in enumerate(history)}
+    place = st.selectbox(
+        "Replay",
+        titles,
+        format_func=titles.__getitem__,
+        width=340,
+        **remembered(desk, "replayed", -1, titles),
+    )
+    with st.spinner("Replaying the course…"):
+        table = desk.cached(
+            ("backtest", place, setup.to_json()),
+            lambda: (
+                backtest(book, history, setup)
+                if place < 0
+                else backtest_offering(book, history, place, setup)
+            ),
+        )
+    target = "today's grade" if place < 0 else "the final grade under this course's policy"
+    st.caption(f"PSP saw only the first tasks of this class, and forecast {target}.")
+    left, right = st.columns(2, gap="large")
+    with left:
+        show(
+            backtest_chart(table),
+            "The forecast's error against the number of tasks seen, beside that of the grade so far.",
+        )
+    shown = {
+        "After": table["task"],
+        "Failing, and listed": table["caught"].astype(str) + " of " + table["failed"].astype(str),
+        "False alarms": table["false_alarms"],
+        "In range": table["coverage"].map("{:.0%}".format),
+    }
+    right.dataframe(pd.DataFrame(shown), hide_index=True)
+    if table["current_rmse"].mean() < table["rmse"].mean():
+        st.info(
+            "In this replay the grade so far was the better guide. Give it more weight than the forecast."
+        )

@@ -1,0 +1,152 @@
+"""One student against the class, with what-if sliders."""
+
+import numpy as np
+import streamlit as st
+
+from dashboard.charts.forecasts import strengths_chart, trajectory_chart
+from dashboard.charts.style import show
+from dashboard.components.page import bound, remembered
+from dashboard.components.students.contacts import show_message
+from dashboard.components.students.course import chance, change_blanks, forecast_of, ledger_of, setup_of
+from dashboard.desk import Desk
+from dashboard.text import escape_markdown
+from psp_engine.gradebook import Gradebook
+from psp_engine.insights import Forecast, Ledger
+from psp_engine.insights.contacts import Reasons
+from psp_engine.insights.grades.setup import BLANK_CHOICES
+from psp_engine.insights.student import levers, strengths, trajectory, what_if
+
+
+def show_student(desk: Desk, book: Gradebook) -> None:
+    forecast, by_name = forecast_of(desk, book), desk.names(book).sort_values()
+    names: dict[str, str] = dict(zip(by_name.index, by_name, strict=True))
+    neediest = book.students.index[int(np.argmax(forecast.risk))]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        student = st.selectbox(
+            "Student",
+            names,
+            format_func=names.__getitem__,
+            width=340,
+            **remembered(desk, "student", neediest, names),
+        )
+        if st.button("Message", icon=":material/mail:"):
+            show_message(forecast, student, names[student])
+    ledger, row = forecast.ledger, forecast.ledger.row_of(student)
+    if np.isnan(forecast.final[row]):
+        st.info("No work counts towards a grade for this student, so they are not at risk.")
+    else:
+        _show_figures(forecast, row)
+        st.markdown(escape_markdown(" ".join(Reasons(forecast).of(row))))
+        _show_charts(forecast, student)
+        _show_what_if(forecast, student)
+    for mark in ledger.approved:
+        if mark.student == student and not mark.reweights:
+            st.caption(
+                f"Includes an approved estimate of {mark.chosen.points:g} for {escape_markdown(mark.task)}."
+            )
+    _show_blanks(desk, ledger_of(desk, book), student)
+
+
+def _show_figures(forecast: Forecast, row: int) -> None:
+    ledger = forecast.ledger
+    current, needed, settled = ledger.current[row], forecast.needed[row], not ledger.to_come[row].any()
+    columns = st.columns(4, border=True)
+    columns[0].metric("Grade" if settled else "Grade so far", _with_letter(ledger, current))
+    columns[2 - settled].metric(
+        "Below the pass mark" if settled else "Chance of failing", chance(forecast.risk[row], settled)
+    )
+    if not settled:
+        columns[1].metric(
+            "Forecast",
+            _with_letter(ledger, forecast.final[row]),
+            f"likely {forecast.low[row]:.0f} to {forecast.high[row]:.0f}",
+            delta_color="off",
+            delta_arrow="off",
+            help="An estimate that allows for work never being handed in, and its 80% range.",
+        )
+        need = (
+            "Nothing"
+            if needed == 0
+            else "Out of reach"
+            if np.isinf(needed)
+            else f"{np.ceil(needed - 1e-6):.0f}%"
+        )
+        columns[3].metric("Needed to pass", need, help="The average on all the work still to come.")
+
+
+def _with_letter(ledger: Ledger, percent: float) -> str:
+    letter = escape_markdown(ledger.setup.policy.letters_for(np.array([percent]))[0])
+    return "None yet" if np.isnan(percent) else f"{percent:.1f}% ({letter})"
+
+
+def _show_charts(forecast: Forecast, student: str) -> None:
+    ledger = forecast.ledger
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        st.subheader("Grade over the course", anchor=False)
+        chart = trajectory_chart(trajectory(ledger, student), forecast, ledger.row_of(student))
+        show(chart, "The student's grade after each task against the class's, and the forecast.")
+    if len(table := strengths(ledger, student)):
+        with right:
+            st.subheader(
+                "Strongest to weakest",
+                anchor=False,
+                help="Marked work only, against the class on the same tasks.",
+            )
+            show(strengths_chart(table), "The student's and the class's mean mark in each category.")
+
+
+@st.fragment
+def _show_what_if(forecast: Forecast, student: str) -> None:
+    """A fragment, so that a slider redraws nothing else."""
+    ledger, sliders = forecast.ledger, levers(forecast, student)
+    if not sliders:
+        return
+    st.subheader("What if?", anchor=False)
+    left, right = st.columns([3, 1], gap="large")
+    cells = left.columns(2, gap="large")
+    percents = {
+        lever: cells[place % 2].slider(
+            f"{escape_markdown(lever.label)} :gray[· {lever.share:.0%} of the grade]",
+            0,
+            100,
+            round(lever.start),
+            format="%d%%",
+            key=f"lever_{ledger.row_of(student)}_{place}_{lever.start:.3f}",
+        )
+        for place, lever in enumerate(sliders)
+    }
+    grade = what_if(ledger, student, percents)
+    verdict = "below the pass mark" if ledger.setup.policy.fails(np.array(grade)) else "a pass"
+    right.metric(
+        "Final grade would be",
+        _with_letter(ledger, grade),
+        verdict,
+        delta_color="off",
+        delta_arrow="off",
+        border=True,
+    )
+    right.caption("Sliders start at the marks expected if all the work to come is handed in.")
+
+
+def _show_blanks(desk: Desk, ledger: Ledger, student: str) -> None:
+    book, row, rules = ledger.book, ledger.row_of(student), setup_of(desk).blanks.cells
+    approved = {mark.task for mark in ledger.approved if mark.student == student}
+    tasks = [task for task in book.tasks.index[~book.fitted[row]] if task not in approved]
+    if not tasks:
+        return
+    with st.expander("Change how a blank counts for this student"), st.container(horizontal=True):
+        task = st.selectbox("Task", tasks, width=300, **remembered(desk, "blank_task", tasks[0], tasks))
+        column = ledger.column_of(task)
+        now = (
+            "not handed in"
+            if ledger.missed[row, column]
+            else "still to come"
+            if ledger.to_come[row, column]
+            else "left out"
+        )
+
+        def store(choice: str) -> None:
+            change_blanks(desk, cells={**rules, student: {**rules.get(student, {}), task: choice}})
+
+        st.radio("It counts as", list(BLANK_CHOICES), horizontal=True, **bound("blank_choice", now, store))

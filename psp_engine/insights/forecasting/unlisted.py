@@ -1,0 +1,37 @@
+"""Make room in a gradebook for work that is planned but has no column yet."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.gradebook import CellState, Gradebook
+from psp_engine.insights.grades import CourseSetup
+from psp_engine.insights.grades.scheme import Scheme
+
+UNLISTED = "Work not listed yet"
+_MOST_TASKS = 30
+
+
+def with_unlisted_work(book: Gradebook, setup: CourseSetup) -> tuple[Gradebook, CourseSetup]:
+    """Append empty tasks, about as large as the others, that make up the policy's `unlisted` share."""
+    policy = setup.policy
+    if not policy.unlisted or setup.blanks.ended:
+        return book, setup
+    scheme, odds = Scheme.of(book, policy), policy.unlisted / (100 - policy.unlisted)
+    count = int(np.clip(round(book.shape[1] * odds), 1, _MOST_TASKS))
+    worth = odds * scheme.worth[~scheme.bonus].sum() / count
+    labels = [f"{UNLISTED} {number + 1}" for number in range(count)]
+    added = pd.DataFrame({"max_points": worth, "weight": worth, "category": UNLISTED}, labels)
+    longer = book.replace(
+        scores=book.scores.reindex(columns=[*book.tasks.index, *labels]),
+        tasks=pd.concat([book.tasks.assign(weight=scheme.worth), added]),
+        states=np.pad(book.states, [(0, 0), (0, count)], constant_values=CellState.BLANK),
+    )
+    weights = {
+        **policy.category_weights,
+        UNLISTED: odds * scheme.pool_weights[np.unique(scheme.pools[~scheme.bonus])].sum(),
+    }
+    return longer, replace(
+        setup, policy=replace(policy, weighting=policy.weighting_for(book), category_weights=weights)
+    )
