@@ -18,8 +18,8 @@ def show_reading(reading: Reading, hide_names: bool) -> Corrections | None:
             st.warning(f"{headline(reading)} Please check the points below.", icon=":material/help:")
         else:
             st.success(headline(reading), icon=":material/check_circle:")
-        for note in reading.report.notes[:5]:
-            st.info(escape_markdown(note), icon=":material/info:")
+        if notes := reading.report.notes:
+            st.info("  \n".join(map(escape_markdown, notes)), icon=":material/info:")
         changes = [
             show_questions(reading, reading.open_questions, "open"),
             show_odd_cells(reading, hide_names),

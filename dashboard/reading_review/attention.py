@@ -9,7 +9,7 @@ from dashboard.names import display_names
 from dashboard.reading_review.forms import edit_table, fresh_key
 from dashboard.text import escape_markdown
 from psp_engine.gradebook import MEANINGS, CellState
-from psp_engine.readers import Corrections, Question, Reading
+from psp_engine.readers import Corrections, OddCell, Question, Reading
 
 _ASKED_AT_ONCE = 10
 
@@ -69,5 +69,13 @@ def show_odd_cells(reading: Reading, hide_names: bool) -> Corrections | None:
     typed = {student: dict(texts) for student, texts in reading.corrections.cells.items()}
     for cell, text in zip(cells, edited["Should say"].fillna(""), strict=True):
         if text.strip():
-            typed.setdefault(cell.student, {})[reading.report.task_keys[cell.task]] = text.strip()
+            typed.setdefault(cell.student, {})[reading.report.task_keys[cell.task]] = {
+                _as_written(reading, cell): text.strip()
+            }
     return reading.corrections.adding(cells=typed)
+
+
+def _as_written(reading: Reading, cell: OddCell) -> str:
+    """A cell may be odd because of what was typed for it; the file's own text is then the key."""
+    earlier = reading.corrections.cells.get(cell.student, {}).get(reading.report.task_keys[cell.task], {})
+    return next((says for says, typed in earlier.items() if typed == cell.text), cell.text)

@@ -82,8 +82,12 @@ def _show_codes(reading: Reading, hide_names: bool) -> Corrections | None:
             meaning = st.column_config.SelectboxColumn(options=list(CODE_MEANINGS), required=True)
             edited = edit_table(reading, "codes", codes, {"Means": meaning})
             corrections = corrections.adding(codes=changed(codes["Means"], edited["Means"]))
-        if report.letters:
-            letters = pd.Series(report.letters, dtype=float)
+        # An unknown code such as A* may be a grade, so it can be given a worth too.
+        unknown = [
+            code.upper() for code, means in report.codes.items() if means == "unreadable" and len(code) <= 2
+        ]
+        if report.letters or unknown:
+            letters = pd.Series(dict.fromkeys(unknown) | report.letters, dtype=float)
             worth = st.column_config.NumberColumn(
                 min_value=0, help="In percent, or in grade points for courses."
             )

@@ -25,7 +25,7 @@ def preview_table(reading: Reading, hide_names: bool) -> pd.DataFrame:
     cells = np.where(states == CellState.SLIP, np.char.add(numbers, " ?"), cells)
     tasks = book.tasks[:_TASKS]
     headers = [
-        f"{label} / {maximum:g}{'*' * inferred}"
+        f"{label} (/{maximum:g}{'*' * inferred})"
         for label, maximum, inferred in zip(
             tasks.index, tasks["max_points"], tasks["max_inferred"], strict=True
         )
@@ -41,10 +41,10 @@ def show_preview(reading: Reading, hide_names: bool) -> None:
     if table.shape != reading.book.shape:
         remarks.append(f"Showing {counted(len(table), 'student')} and {counted(table.shape[1], 'task')}.")
     if others := cells_without_score(reading):
-        remarks.append(f"Cells without a score: {others}.")
+        remarks.append(f"Other cells: {others}.")
     if inferred := len(reading.inferred_maxima):
         remarks.append(
             f"\\* The file gives no maximum for {counted(inferred, 'task')}, so PSP inferred it from the "
             "scores. You can correct it below."
         )
-    st.caption(" ".join(remarks))
+    st.caption("  \n".join(remarks))

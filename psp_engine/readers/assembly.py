@@ -7,6 +7,7 @@ import pandas as pd
 
 from psp_engine.arrays import Ints
 from psp_engine.gradebook import Gradebook
+from psp_engine.gradebook.maxima import infer_maxima
 from psp_engine.readers.cells import CODE_MEANINGS, GRADE_POINTS, TRANSCRIPT_CODES, Notation, code_of
 from psp_engine.readers.columns import by_header
 from psp_engine.readers.containers import open_sheet
@@ -87,7 +88,9 @@ def _notation(corrections: Corrections, of_courses: bool) -> Notation:
     codes |= {
         code_of(code): meaning for code, meaning in corrections.codes.items() if meaning in CODE_MEANINGS
     }
-    return replace(usual, codes=codes, letters=letters)
+    return replace(
+        usual, codes=codes, letters=letters, top_letter=infer_maxima(np.array([[letters["A"]]]))[0]
+    )
 
 
 def _joined(own: pd.DataFrame, side: pd.DataFrame) -> pd.DataFrame:

@@ -21,7 +21,8 @@ class Corrections:
         order: Task keys in course order. Tasks not listed follow in the file's order.
         letters: What each letter grade is worth.
         codes: The meaning of a text such as "abs": one of `CODE_MEANINGS`.
-        cells: What a cell should say, by student id and task key. It is never taken for a slip.
+        cells: By student id, task key and what the cell says, what it should say. So a correction
+            lapses when the cell changes. The new text is never taken for a slip.
         answers: The chosen option by `Question.key`.
     """
 
@@ -35,7 +36,7 @@ class Corrections:
     order: tuple[str, ...] = ()
     letters: Mapping[str, float] = field(default_factory=dict)
     codes: Mapping[str, str] = field(default_factory=dict)
-    cells: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    cells: Mapping[str, Mapping[str, Mapping[str, str]]] = field(default_factory=dict)
     answers: Mapping[str, str] = field(default_factory=dict)
 
     def adding(self, **entries: Mapping[str, Any]) -> "Corrections":

@@ -1,11 +1,8 @@
 """Any container's cells as a rectangle of texts."""
 
 import unicodedata
-from array import array
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -13,6 +10,7 @@ import pandas as pd
 from psp_engine.arrays import Ints
 from psp_engine.readers import limits
 
+_BATCH_CELLS = 3_000_000
 _LOOK_ALIKES = {"\0": "", "\ufeff": "", "\u200b": "", "\xa0": " ", "\u202f": " ", "（": "(", "）": ")"}
 
 
@@ -44,18 +42,19 @@ class Grid:
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[str]]) -> "Grid":
-        code_of: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
-        flat, row_lengths = array("i"), array("i")
-        for row in rows:
-            flat.extend(map(code_of.__getitem__, row))
-            row_lengths.append(len(row))
-        lengths, cells = np.asarray(row_lengths), np.asarray(flat)
-        written = list(code_of)
+        row_lengths: list[int] = []
+        coded = [pd.factorize(np.array(cells, dtype=object)) for cells in _batches(rows, row_lengths)]
+        written = [text for _, distinct in coded for text in distinct.tolist()]
+        starts = np.cumsum([0, *(len(distinct) for _, distinct in coded)])
+        cells = np.concatenate(
+            [(own + start).astype(np.int32) for (own, _), start in zip(coded, starts, strict=False)]
+        )[1:]
         stripped = list(map(str.strip, written))
         texts = np.array(stripped, dtype=object)
-        if stripped != written:
+        if len(coded) > 1 or stripped != written:
             merged, texts = pd.factorize(texts)
             cells = merged.astype(np.int32)[cells]
+        lengths = np.array(row_lengths, dtype=int)
         width = int(lengths.max(initial=0))
         limits.check_counts(cells=len(lengths) * width)
         codes = np.zeros((len(lengths), width), dtype=np.int32)
@@ -67,6 +66,18 @@ class Grid:
 
     def row(self, row: int) -> list[str]:
         return self.texts[self.codes[row]].tolist()
+
+
+def _batches(rows: Iterable[Sequence[str]], lengths: list[int]) -> Iterator[list[str]]:
+    """Yield the cells a batch at a time, to bound memory. An empty one leads, to take code 0."""
+    cells = [""]
+    for row in rows:
+        cells += row
+        lengths.append(len(row))
+        if len(cells) > _BATCH_CELLS:
+            yield cells
+            cells = []
+    yield cells
 
 
 def tidy(text: str) -> str:

@@ -12,10 +12,11 @@ from psp_engine.gradebook import CellState
 from psp_engine.readers import limits
 from psp_engine.readers.cells import Notation, number_in
 from psp_engine.readers.corrections import Corrections
+from psp_engine.readers.entries import Entries
 from psp_engine.readers.grid import numbered
 from psp_engine.readers.parts import Parts
 from psp_engine.readers.reading import Column, Report, Role, SetAside
-from psp_engine.readers.scores import Entries, read_scores
+from psp_engine.readers.scores import read_scores
 from psp_engine.readers.side_tables import typed
 from psp_engine.readers.students import identify
 from psp_engine.readers.table import Table

@@ -1,17 +1,19 @@
 """Turn score cells into points and states, the same way for wide and long tables."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from psp_engine.arrays import Floats, Ints, Mask
+from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import CellState
 from psp_engine.gradebook.maxima import usual_maximum
 from psp_engine.readers.cells import CODE_MEANINGS, Cell, Notation, decimal_marks
 from psp_engine.readers.corrections import Corrections
-from psp_engine.readers.grid import Grid, column_letters
+from psp_engine.readers.doubts import ask_about_tasks
+from psp_engine.readers.entries import Entries
+from psp_engine.readers.grid import column_letters
 from psp_engine.readers.reading import OddCell, Report
 from psp_engine.readers.slips import find_slips
 
@@ -19,25 +21,6 @@ _LISTED_ODD_CELLS = 1000
 _LISTED_CODES = 100
 # A number that means the same whichever sign separates thousands.
 _PLAIN = r"(?:[0-9]{1,9}(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?|0\.[0-9]+)"
-
-
-@dataclass(frozen=True, eq=False)
-class Entries:
-    """A list of score cells: where each is in the grid, and whose it is on which task.
-
-    `student` and `task` count into `ids` and the rows of `tasks`, whose `key` and `max_points` are used.
-    """
-
-    grid: Grid
-    row: Ints
-    position: Ints
-    student: Ints
-    task: Ints
-    ids: pd.Index
-    tasks: pd.DataFrame
-
-    def count(self, cells: Mask) -> Ints:
-        return np.bincount(self.task[cells], minlength=len(self.tasks))
 
 
 def read_scores(
@@ -60,7 +43,7 @@ def read_scores(
     slips = find_slips(points, entries.task, maxima)
     slips[list(typed)] = False
     states[slips] = CellState.SLIP
-    _ask_about_tasks(entries, points, states, maxima, corrections, report)
+    ask_about_tasks(entries, points, states, maxima, corrections, report)
     for odd in np.flatnonzero((states == CellState.UNREADABLE) | slips)[:_LISTED_ODD_CELLS]:
         place = f"{column_letters(entries.position[odd])}{entries.row[odd] + 1}"
         student, task = entries.ids[entries.student[odd]], entries.tasks.index[entries.task[odd]]
@@ -69,12 +52,14 @@ def read_scores(
 
 
 def _typed_cells(entries: Entries, corrections: Corrections) -> Iterator[tuple[int, str]]:
-    task_of = {key: task for task, key in enumerate(entries.tasks["key"])}
-    for student, texts in corrections.cells.items():
+    keys = entries.tasks["key"].tolist()
+    for student, by_task in corrections.cells.items():
         if student in entries.ids:
             own = np.flatnonzero(entries.student == entries.ids.get_loc(student))
-            last = dict(zip(entries.task[own], own.tolist(), strict=True))
-            yield from ((last[task_of[key]], text) for key, text in texts.items() if task_of.get(key) in last)
+            for entry in own.tolist():
+                says = entries.grid.texts[entries.grid.codes[entries.row[entry], entries.position[entry]]]
+                if should_say := by_task.get(keys[entries.task[entry]], {}).get(says):
+                    yield entry, should_say
 
 
 def _read_texts(
@@ -87,7 +72,7 @@ def _read_texts(
     written = pd.Series(texts[used], index=used, dtype=str)
     is_plain = written.str.fullmatch(_PLAIN)
     plain, others = written[is_plain], written[~is_plain]
-    values[plain.index] = texts[plain.index].astype(float)
+    values[plain.index] = np.fromiter(map(float, texts[plain.index]), float, len(plain))
 
     if report.sheet is None:  # A workbook's numbers are not written in any locale.
         notation = _with_grouping(notation, plain, others, corrections, report)
@@ -108,6 +93,8 @@ def _with_grouping(
 ) -> Notation:
     """Decide whether 1,234 and 1.234 are thousands, by how the file's other numbers are written."""
     certain, doubtful = decimal_marks(others)
+    if not doubtful:
+        return notation
     if plain.str.contains(".", regex=False).any():
         certain.add(".")
     if len(certain) == 1:
@@ -160,37 +147,3 @@ def _shares_to_points(entries: Entries, points: Floats, out_of: Floats, maxima: 
     scale = np.where(np.isnan(maxima), usual_maximum(highest), maxima)[task]
     as_written = (scale == out_of) | (scale == 0)
     points[shares] = np.where(as_written, points[shares], np.round(points[shares] / out_of * scale, 10))
-
-
-def _ask_about_tasks(
-    entries: Entries, points: Floats, states: Ints, maxima: Floats, corrections: Corrections, report: Report
-) -> None:
-    labels, keys, answers = list(entries.tasks.index), entries.tasks["key"].tolist(), corrections.answers
-    scored = entries.count(states == CellState.SCORED)
-    all_zero = (scored > 1) & (entries.count(points == 0) == scored) & (maxima != 0)
-    unmarked = np.zeros(len(maxima), dtype=bool)
-    for task in np.flatnonzero(all_zero):
-        options = {"zeros": "They are real zeros", "unmarked": "It is not marked yet"}
-        text = f"Every score on “{labels[task]}” is zero. Is that right?"
-        unmarked[task] = report.ask(answers, f"zeros:{keys[task]}", text, options) == "unmarked"
-
-    # A spreadsheet shows 85% but stores 0.85.
-    shares = (
-        (maxima >= 5) & (entries.count(points <= 1) == scored) & (entries.count(points < 1) > 1) & ~all_zero
-    )
-    for task in np.flatnonzero(shares if report.sheet else []):
-        options = {"shares": "Percentages: 0.85 is 85%", "points": "Points"}
-        text = f"“{labels[task]}” is out of {maxima[task]:g}, but no score is above 1. What are they?"
-        own = entries.task == task
-        if (points[own] % 1 > 0).any() and report.ask(
-            answers, f"shares:{keys[task]}", text, options
-        ) == "shares":
-            points[own] = np.round(points[own] * maxima[task], 10)
-
-    if unmarked.any():
-        waiting = unmarked[entries.task] & (states == CellState.SCORED)
-        points[waiting], states[waiting] = np.nan, CellState.AWAITING
-    for task in np.flatnonzero(
-        (entries.count(points > 1.5 * maxima[entries.task]) > scored / 2) & (maxima > 0)
-    ):
-        report.notes.append(f"Most scores on “{labels[task]}” are far above its maximum of {maxima[task]:g}.")

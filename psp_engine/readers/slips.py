@@ -6,7 +6,7 @@ from psp_engine.arrays import Floats, Ints, Mask
 from psp_engine.gradebook.maxima import usual_maximum
 
 # Extra credit seldom passes 1.2 times the maximum, while a doubled digit or lost point gives about 10.
-_PAST_STATED = 1.5
+PAST_STATED = 1.5
 _PAST_INFERRED = 3
 
 
@@ -26,7 +26,7 @@ def find_slips(points: Floats, task: Ints, maxima: Floats) -> Mask:
         np.maximum.at(found, task[cells], points[cells])
         return found
 
-    ceiling = np.where(maxima > 0, _PAST_STATED * maxima, np.inf)
+    ceiling = np.where(maxima > 0, PAST_STATED * maxima, np.inf)
     if not (maxima > 0).all():
         positive = points > 0
         counts, tops = count(positive), highest(positive)

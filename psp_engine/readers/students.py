@@ -9,7 +9,7 @@ import pandas as pd
 from psp_engine.arrays import Ints
 from psp_engine.readers.columns import CORRECTED
 from psp_engine.readers.grid import numbered
-from psp_engine.readers.reading import IDENTIFYING, Column, Report, Role
+from psp_engine.readers.reading import IDENTIFYING, Column, Report, Role, SetAside
 from psp_engine.readers.table import Table
 
 
@@ -98,7 +98,7 @@ def _settle(
             answers, key, f"{where} have one id but different names. Who are they?", apart | joined
         )
     if agree:
-        report.notes.append(f"{where} are one student, with no scores in conflict, and were combined.")
+        report.set_aside.append(SetAside(where, student, "one student, with no scores in conflict: combined"))
         return "merged"
     return report.ask(
         answers, key, f"{where} give one student different scores. Which count?", joined | apart

@@ -27,8 +27,8 @@ _SUMMER, _AUTUMN = 6, 9
 def in_order(terms: Iterable[str]) -> list[str]:
     """Sort spellings such as FA1991, S12002, 2024FA, Spring 2025, Fall 2024-25, 202410, 2024-09-01 or 3."""
     terms = list(terms)
-    with_seasons = any(_month(re.findall(r"[^\W\d]+", fold(term))) == _AUTUMN for term in terms)
-    return sorted(terms, key=lambda term: (*_when(fold(term), with_seasons), term))
+    with_seasons = any(_month(re.findall(r"[^\W\d]+", fold(term.lower()))) == _AUTUMN for term in terms)
+    return sorted(terms, key=lambda term: (*_when(fold(term.lower()), with_seasons), term))
 
 
 def _month(words: list[str]) -> int:

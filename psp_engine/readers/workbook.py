@@ -36,7 +36,7 @@ def open_workbook(data: bytes, wanted: str | None, report: Report) -> Sheet:
             if len(shown) > 1:
                 report.notes.append(f"The workbook has {len(shown)} sheets, and “{wanted}” was read.")
         report.sheet = wanted
-        sheet = book.get_sheet_by_name(str(wanted))
+        sheet = book.get_sheet_by_name(str(wanted), load_merged_cells=False)
     return Sheet(lambda: _rows(sheet), sheet.height, lambda: sum(map(any, sheet.iter_rows())))
 
 
@@ -54,7 +54,11 @@ def _main_sheet(book: CalamineWorkbook, names: list[str]) -> str:
     if len(names) == 1:
         return names[0]
     numbers = [
-        sum(cell[:1].isdigit() for row in islice(_rows(book.get_sheet_by_name(name)), 30) for cell in row)
+        sum(
+            cell[:1].isdigit()
+            for row in islice(_rows(book.get_sheet_by_name(name, load_merged_cells=False)), 30)
+            for cell in row
+        )
         for name in names
     ]
     return next(name for name, found in zip(names, numbers, strict=True) if found >= max(numbers) / 2)

@@ -6,6 +6,7 @@ One stray cell in a far corner would do that.
 
 import re
 from io import BytesIO
+from string import ascii_letters, digits
 from typing import IO
 from xml.parsers import expat
 from zipfile import ZipFile
@@ -16,7 +17,7 @@ from psp_engine.readers.grid import column_letters
 from psp_engine.readers.reading import Report
 
 # A cell that only has a format closes its own tag.
-_FILLED_CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
+_FILLED_CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]+\d+)["'][^>]*(?<!/)>""")
 
 
 _NO_RESULT = re.compile(rb'<c r="\w+"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
@@ -53,8 +54,9 @@ def _check_xlsx_part(part: IO[bytes]) -> bool:
     rows = columns = 0
     overlap, uncalculated = b"", False
     while chunk := part.read(limits.MEGABYTE):
-        if cells := _FILLED_CELL.findall(overlap + chunk):
-            letters, numbers = (set(axis) for axis in zip(*cells, strict=True))
+        if cells := b" ".join(_FILLED_CELL.findall(overlap + chunk)):
+            letters = set(cells.translate(None, digits.encode()).split())
+            numbers = set(cells.translate(None, ascii_letters.encode()).split())
             rows = max(rows, *map(int, numbers))
             columns = max(columns, *map(_column_number, letters))
             _check_extent(rows, columns)
