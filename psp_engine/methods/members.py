@@ -67,7 +67,7 @@ class _Searched(Member):
 @dataclass(frozen=True)
 class _Correlations(Member):
     def cost(self, known: KnownScores) -> float:
-        fits = 4 * FOLDS if len(known) <= FOLDS * MOST_LESSONS else 3
+        fits = 8 * FOLDS if len(known) <= FOLDS * MOST_LESSONS else 3
         scores_each = min(len(known) / np.count_nonzero(known.student_counts), 100)
         return fits * (
             0.003 + 3e-8 * scores_each * len(known) + 1.5e-6 * known.shape[1] * min(known.shape[1], 1000)

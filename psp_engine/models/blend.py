@@ -11,7 +11,8 @@ from psp_engine.models.base import Fitted, Model
 from psp_engine.models.blas import one_blas_thread
 from psp_engine.models.context import chunks
 
-_PRIOR_SCORES = 500
+_PRIOR_SCORES = (500, 10)
+_CLEAR_STANDARD_ERRORS = 3
 _LEAST_WEIGHT = 0.02
 
 
@@ -53,15 +54,23 @@ def blend_weights(errors: Floats, prior: Floats) -> Floats:
     """Return the weights, at least 0 and summing to 1, with the least squared error.
 
     `errors` is models × cells. Few cells cannot tell close rivals apart, so the weights are drawn
-    towards `prior`. A model with a missing error, or too slight a weight to be worth its time, gets 0.
+    firmly towards `prior` unless a loose hold is clearly better. A model with a missing error, or
+    too slight a weight to be worth its time, gets 0.
     """
     sound = np.isfinite(errors).all(axis=1)
-    count, usable = sound.sum(), errors[sound]
-    usable = usable / max(np.sqrt(np.mean(usable**2, axis=1).min()), 1e-9)
-    firmness, insistence = np.sqrt(_PRIOR_SCORES), 100 * np.sqrt(errors.size)
-    design = np.vstack([usable.T, firmness * np.eye(count), np.full(count, insistence)])
-    wanted = np.concatenate([np.zeros(errors.shape[1]), firmness * prior[sound], [insistence]])
+    usable = errors[sound] / max(np.sqrt(np.mean(errors[sound] ** 2, axis=1).min()), 1e-9)
+    firm, loose = (_drawn_weights(usable, prior[sound], scores) for scores in _PRIOR_SCORES)
+    gains = (firm @ usable) ** 2 - (loose @ usable) ** 2
+    clear = gains.mean() > _CLEAR_STANDARD_ERRORS * gains.std() / np.sqrt(len(gains))
     weights = np.zeros(len(errors))
-    weights[sound] = nnls(design, wanted, maxiter=1000)[0]
+    weights[sound] = loose if clear else firm
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()
+
+
+def _drawn_weights(errors: Floats, prior: Floats, prior_scores: float) -> Floats:
+    """Non-negative least squares, with a row for each prior weight and a heavy one for their sum."""
+    firmness, insistence = np.sqrt(prior_scores), 100 * np.sqrt(errors.size + prior_scores)
+    design = np.vstack([errors.T, firmness * np.eye(len(prior)), np.full(len(prior), insistence)])
+    wanted = np.concatenate([np.zeros(errors.shape[1]), firmness * prior, [insistence]])
+    return nnls(design, wanted, maxiter=1000)[0]

@@ -125,18 +125,18 @@ class TreeCorrection(Correction):
         from sklearn.tree import ExtraTreeRegressor  # Takes a second to import.
 
         features, mistakes, forest = lessons.features, lessons.mistakes, []
+        students, owners = np.unique(lessons.cells.rows, return_inverse=True)
         sums, votes = np.zeros(len(mistakes)), np.zeros(len(mistakes))
         for _ in range(self.trees):
-            taught = (random.permutation(lessons.cells.shape[0]) % 3 > 0)[lessons.cells.rows]
-            if taught.any():
-                tree = ExtraTreeRegressor(
-                    min_samples_leaf=self.leaf, max_features=0.3, random_state=random.integers(2**31)
-                )
-                forest.append(tree.fit(features[taught], mistakes[taught], check_input=False).tree_)
-                sums[~taught] += forest[-1].predict(features[~taught])[:, 0]
-                votes += ~taught
+            taught = (random.permutation(len(students)) % 3 != 1)[owners]
+            tree = ExtraTreeRegressor(
+                min_samples_leaf=self.leaf, max_features=0.3, random_state=random.integers(2**31)
+            )
+            forest.append(tree.fit(features[taught], mistakes[taught], check_input=False).tree_)
+            sums[~taught] += forest[-1].predict(features[~taught])[:, 0]
+            votes += ~taught
 
         def correct(features: Floats, columns: Ints) -> Floats:
-            return sum(tree.predict(features)[:, 0] for tree in forest) / self.trees
+            return np.mean([tree.predict(features)[:, 0] for tree in forest], axis=0)
 
         return correct, sums / np.maximum(votes, 1)

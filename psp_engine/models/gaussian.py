@@ -57,7 +57,7 @@ class Gaussian(Model):
     """
 
     prior_students: float = 250.0
-    rounds: int = 3
+    rounds: int = 6
 
     def fit(self, known: KnownScores, seed: int = 0) -> FittedGaussian:
         return known.memo(self, lambda: FittedGaussian([self._block(*part) for part in _split_tasks(known)]))

@@ -6,7 +6,6 @@ import numpy as np
 
 from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import KnownScores
-from psp_engine.metrics import rmse
 from psp_engine.models.context import Context
 from psp_engine.models.gaussian import Gaussian
 
@@ -14,8 +13,10 @@ MOST_LESSONS = 30_000
 # Lessons are tested a fifth of the scores at a time, or a tenth in a small class.
 FOLDS = 5
 _SMALL_CLASS = 200
-_LIGHTER_PRIORS = (60.0, 15.0)
-_CLEAR_GAIN = 0.997
+_MODELS = [Gaussian(), Gaussian(prior_students=60.0), Gaussian(prior_students=15.0)]
+# With very many scores the prior hardly counts, and each round is slow.
+_QUICK_MODEL = Gaussian(rounds=3)
+_CLEAR_GAIN = 0.994
 
 
 def pick_lessons(known: KnownScores, seed: int) -> Ints:
@@ -62,12 +63,11 @@ class Lessons:
         fits = max(round(count * known.student_counts[students].sum() / len(known)), 1)
         folds = np.where(turns < 0, -1, turns % fits)
 
-        model = Gaussian()
+        model, *lighter_models = _MODELS if len(known) <= FOLDS * MOST_LESSONS else [_QUICK_MODEL]
         expected = model.held_out(known, folds)[picked]
-        # With very many scores the prior hardly counts, and trying others would be slow.
-        for lighter in map(Gaussian, _LIGHTER_PRIORS if len(known) <= FOLDS * MOST_LESSONS else ()):
+        for lighter in lighter_models:
             rival = lighter.held_out(known, folds)[picked]
-            if rmse(rival - cells.values) >= _CLEAR_GAIN * rmse(expected - cells.values):
+            if np.sum((rival - cells.values) ** 2) >= _CLEAR_GAIN * np.sum((expected - cells.values) ** 2):
                 break
             model, expected = lighter, rival
         features = Context.of(known).features(cells.rows, cells.columns, expected)

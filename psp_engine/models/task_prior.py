@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.sparse import csr_array
 
-from psp_engine.arrays import Floats, Ints
+from psp_engine.arrays import Floats, Ints, Mask
 from psp_engine.gradebook import KnownScores
 
 _MEMORIES = (1, 4, 16)  # How many tasks it takes for a good or bad spell to fade.
@@ -63,9 +63,9 @@ def row_starts(known: KnownScores) -> Ints:
     return np.concatenate([[0], np.cumsum(known.student_counts)])
 
 
-def pooled_means(known: KnownScores, per_cell: Floats, caution: float) -> tuple[Floats, Floats]:
+def pooled_means(known: KnownScores, per_cell: Floats | Mask, caution: float) -> tuple[Floats, Floats]:
     """Return for each task its category's mean, and its own with `caution` such scores added."""
-    categories, sums = known.side.categories + 1, known.task_sums(per_cell)
+    categories, sums = known.side.categories + 1, known.task_sums(np.asarray(per_cell, dtype=float))
     overall = sums.sum() / max(len(known), 1)
     pooled = (np.bincount(categories, sums) + 5 * overall) / (np.bincount(categories, known.task_counts) + 5)
     return pooled[categories], (sums + caution * pooled[categories]) / (known.task_counts + caution)
