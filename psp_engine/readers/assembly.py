@@ -14,7 +14,7 @@ from psp_engine.readers.containers import open_sheet
 from psp_engine.readers.corrections import NO_CORRECTIONS, Corrections
 from psp_engine.readers.grid import Grid, column_letters
 from psp_engine.readers.long import read_long
-from psp_engine.readers.long_columns import long_columns
+from psp_engine.readers.long_columns import in_grade_points, long_columns
 from psp_engine.readers.outsized import refuse_outsized
 from psp_engine.readers.parts import Parts
 from psp_engine.readers.reading import IDENTIFYING, Reading, Report, Role, SetAside
@@ -23,8 +23,8 @@ from psp_engine.readers.side_tables import read_student_table, read_task_table
 from psp_engine.readers.source import Source
 from psp_engine.readers.students import identity_table
 from psp_engine.readers.table import find_table
-from psp_engine.readers.vocabulary import fold
-from psp_engine.readers.wide import course_total, read_wide, wide_columns
+from psp_engine.readers.wide import course_total, read_wide
+from psp_engine.readers.wide_columns import wide_columns
 
 
 def read(
@@ -45,15 +45,11 @@ def read(
 
     if as_long := long_columns(table, columns, corrections):
         report.columns, layout = as_long, "Long table"
-        of_courses = any(
-            c.role == Role.TERM
-            or (c.role == Role.TASK_NAME and fold(c.header).startswith(("course", "subject")))
-            for c in as_long
-        )
+        of_courses = in_grade_points(table, as_long)
         parts = read_long(table, listed, _notation(corrections, of_courses), corrections, report)
     else:
         notation, layout = _notation(corrections, of_courses=False), table.layout.name
-        report.columns = wide_columns(table, columns, fact_rows, notation)
+        report.columns = wide_columns(table, columns, fact_rows, notation, corrections.answers, report)
         parts = read_wide(table, fact_rows, listed, notation, corrections, report)
 
     ids = parts.students.index.rename("student")

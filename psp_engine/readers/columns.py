@@ -134,7 +134,7 @@ def by_cells(table: Table, column: Column, has_maximum: bool, notation: Notation
     surely_task = has_maximum or bool(TASK_WORD.fullmatch(fold(column.header)))
     cells = [notation.read(text) for text in sample]
     readable = sum(cell.state != CellState.UNREADABLE for cell in cells)
-    if not has_maximum and sample and all(re.fullmatch(r"\d{5,}|0\d{2,}", text) for text in sample):
+    if not has_maximum and _holds_ids(column.header, sample):
         return replace(column, reason="id numbers or timestamps")
     # Numbers written in a way that cannot be read belong in the list of odd cells, not in the background.
     numbers = sum(
@@ -145,6 +145,11 @@ def by_cells(table: Table, column: Column, has_maximum: bool, notation: Notation
     yes_or_no = bool(codes) and (codes <= _YES_OR_NO or codes <= {"m", "f", "x"})
     if not surely_task and (yes_or_no or look_up(TASK_FACTS, column.header) is not None):
         return replace(column, role=Role.INFO, reason=_REASONS[Role.INFO])
-    if has_maximum or max(readable / 0.75, numbers * 2, readable * 4 * surely_task) >= len(cells):
+    if has_maximum or max(readable / 0.6, numbers * 2, readable * 4 * surely_task) >= len(cells):
         return replace(column, role=Role.TASK, reason="")
     return replace(column, role=Role.INFO, reason="text, not scores")
+
+
+def _holds_ids(header: str, sample: list[str]) -> bool:
+    long_numbers = bool(sample) and all(re.fullmatch(r"\d{5,}|0\d{2,}", text) for text in sample)
+    return long_numbers or fold(header).endswith((" id", " code"))

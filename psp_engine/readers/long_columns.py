@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from psp_engine.errors import GradebookError
-from psp_engine.readers.cells import Notation
+from psp_engine.readers.cells import Notation, number_in
 from psp_engine.readers.columns import CORRECTED, UNDECIDED, by_cells
 from psp_engine.readers.corrections import Corrections
 from psp_engine.readers.layouts import HOME_MADE
@@ -46,12 +46,10 @@ def long_columns(table: Table, columns: list[Column], corrections: Corrections) 
     if not chosen:
         candidates = [c for c in free if named[c.key] == Role.TASK_NAME and (repeats or c not in numeric)]
         if repeats and not candidates:
-            candidates = [c for c in free if c not in numeric and c.reason == UNDECIDED and not named[c.key]][
-                :1
-            ]
-        if not candidates or (
-            not repeats and (unknown or any(named[c.key] == Role.TASK_NAME for c in numeric))
-        ):
+            worded = [c for c in free if c not in numeric and c.reason == UNDECIDED and not named[c.key]]
+            candidates = worded[:1]
+        other_scores = unknown or any(named[c.key] == Role.TASK_NAME for c in numeric)
+        if not candidates or (other_scores and not repeats):
             return None
         chosen = _telling_apart(table, candidates)
 
@@ -70,6 +68,16 @@ def long_columns(table: Table, columns: list[Column], corrections: Corrections) 
         return replace(column, role=Role.INFO, reason="") if column.reason == UNDECIDED else column
 
     return [settled(column) for column in columns]
+
+
+def in_grade_points(table: Table, columns: list[Column]) -> bool:
+    """Tell a transcript, whose letter grades are worth up to 4, from a table of marks."""
+    of_courses = any(
+        c.role == Role.TERM or (c.role == Role.TASK_NAME and fold(c.header).startswith(("course", "subject")))
+        for c in columns
+    )
+    sample = table.sample(next(column.position for column in columns if column.role == Role.SCORE))
+    return of_courses and sum(number_in(text) > 5 for text in sample) <= len(sample) / 10
 
 
 def _holds_scores(table: Table, column: Column) -> bool:

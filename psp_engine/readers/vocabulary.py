@@ -27,7 +27,7 @@ def fold(text: str) -> str:
 
 def look_up(words: Mapping[T, re.Pattern[str]], text: str) -> T | None:
     """Return the first meaning that fits the text, read with and then without any part in brackets."""
-    for folded in dict.fromkeys((fold(text), fold(re.sub(r"[(\[][^(\[]*[)\]]$|/ ?\d+$", "", text)))):
+    for folded in dict.fromkeys((fold(text), fold(re.sub(r"[(\[][^(\[]*[)\]]$|/ ?[\d.,]+$", "", text)))):
         for meaning, pattern in words.items():
             if pattern.fullmatch(folded):
                 return meaning
@@ -86,7 +86,8 @@ HEADERS = _patterns(
         Role.IGNORED: r"""
             (.+ )?(comments?|feedback|remarks?|timestamp|phone( number)?)|notes
             comentarios?|observaciones|kommentar|bemerkung(en)?|commentaires?
-            date( of birth)?|dob|birth ?date|zip( code)?|last access|#|no|nr|n|row|index|unnamed \d+""",
+            date( of birth)?|dob|birth ?date|zip( code)?|last access
+            #|((s|sr|sl|serial) )?no|nr|n|roll|row|index|unnamed \d+""",
     }
 )
 
@@ -123,6 +124,8 @@ SUMMARY_ROW = _pattern(f"""
     ((class|course|section|group|overall|grand|sub) ?)?{_STATISTIC}( {_MEASURE})?
     std?( ?dev)?|sd|standard deviation|mittelwert|durchschnitt|summe|gesamt|平均|среднее
     (promedio|media|mediana|moyenne|suma)( (generale?|de (la )?class?e|da turma))?""")
+
+SECTION_ROW = _pattern(r"(period|section|group|class|block|grupo|gruppe|groupe|klasse|turma) \w{1,3}")
 
 # Tells a score column from a column of ids, or of yes and no.
 TASK_WORD = _pattern(

@@ -1,7 +1,6 @@
 """Tables with a row for each student and a column for each task."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,82 +9,17 @@ from psp_engine.arrays import Floats, Ints
 from psp_engine.errors import GradebookError
 from psp_engine.gradebook import CellState
 from psp_engine.readers import limits
-from psp_engine.readers.cells import Notation, number_in
-from psp_engine.readers.columns import CORRECTED, UNDECIDED, by_cells
+from psp_engine.readers.cells import Notation
 from psp_engine.readers.corrections import Corrections
 from psp_engine.readers.entries import Entries
-from psp_engine.readers.layouts import CLASSROOM, HOME_MADE, matches
+from psp_engine.readers.layouts import matches
 from psp_engine.readers.parts import Parts
-from psp_engine.readers.reading import Column, Report, Role
+from psp_engine.readers.reading import Report, Role
 from psp_engine.readers.scores import read_scores
 from psp_engine.readers.side_tables import typed
 from psp_engine.readers.students import identify, one_row_each
 from psp_engine.readers.table import Table
-from psp_engine.readers.tasks import completed, states_maximum, wide_tasks
-from psp_engine.readers.vocabulary import TASK_WORD, fold
-
-_COMPARED_ROWS = 60
-
-
-def wide_columns(
-    table: Table, columns: list[Column], fact_rows: Mapping[str, list[str]], notation: Notation
-) -> list[Column]:
-    maxima = fact_rows.get("max_points", [""] * len(columns))
-    columns = [_settled(table, column, maxima[column.position], notation) for column in columns]
-    if table.layout is not HOME_MADE:
-        return columns
-    columns = _with_maximum_columns(columns)
-    if any(column.role == Role.TASK for column in columns):
-        return _without_unnamed_total(table, columns)
-    # With no other scores in the file, a "Score" or "Term 1 total" repeats nothing.
-    return [
-        by_cells(table, replace(c, reason=UNDECIDED), False, notation)
-        if c.role == Role.TOTAL and c.reason != CORRECTED
-        else c
-        for c in columns
-    ]
-
-
-def _settled(table: Table, column: Column, maximum: str, notation: Notation) -> Column:
-    """What has a maximum is a task, even if it is called "Notes" or "Peer feedback"."""
-    in_row = not np.isnan(number_in(maximum))
-    overruled = [Role.INFO, Role.IGNORED, *([Role.TOTAL] if table.layout is CLASSROOM else [])]
-    if column.reason == CORRECTED:
-        return column
-    if column.role == Role.TASK and maximum == "(read only)":
-        return replace(column, role=Role.TOTAL, reason="worked out by Canvas")
-    if column.role in overruled and (in_row or (table.layout is HOME_MADE and states_maximum(column.header))):
-        column = replace(column, reason=UNDECIDED)
-    return by_cells(table, column, in_row, notation)
-
-
-def _with_maximum_columns(columns: list[Column]) -> list[Column]:
-    """In the older Teams export, each task is followed by its maximum under "Points", then "Feedback"."""
-    columns = list(columns)
-    for task, points, feedback in zip(columns, columns[1:], columns[2:], strict=False):
-        if task.role == Role.TASK and (points.header, feedback.header) == ("Points", "Feedback"):
-            columns[task.position] = replace(task, facts={"max_points_column": str(points.position)})
-            columns[points.position] = replace(points, role=Role.DETAIL, reason="a task's maximum")
-    return columns
-
-
-def _without_unnamed_total(table: Table, columns: list[Column]) -> list[Column]:
-    """Set the last task aside if it is the sum or the average of the others, whatever it is called."""
-    *others, last = (column for column in columns if column.role == Role.TASK)
-    named_as_task = TASK_WORD.fullmatch(fold(last.header)) and fold(last.header) != "final"
-    if len(others) < 2 or last.reason == CORRECTED or last.facts or named_as_task:
-        return columns
-    rows = table.rows[:_COMPARED_ROWS]
-    own = table.numbers(rows, [last.position])[:, 0]
-    rest = table.numbers(rows, [column.position for column in others])
-    telling = ~np.isnan(own) & (np.count_nonzero(rest > 0, axis=1) > 1)
-    own, rest = own[telling], rest[telling]
-    if len(set(own)) < 4:
-        return columns
-    if np.allclose(own, np.nansum(rest, axis=1)) or np.allclose(own, np.nanmean(rest, axis=1), atol=0.051):
-        total = replace(last, role=Role.TOTAL, reason="the sum or average of the other tasks")
-        return [total if column is last else column for column in columns]
-    return columns
+from psp_engine.readers.tasks import completed, wide_tasks
 
 
 def read_wide(

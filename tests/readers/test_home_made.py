@@ -124,7 +124,7 @@ def test_a_number_in_a_header_is_not_always_a_maximum():
 
 
 def test_students_called_max_and_min_stay_students():
-    assert reading_of("Name,Q1,Q2\nMax,4,5\nAna,9,8\nMin,7,7").book.shape == (3, 2)
+    assert reading_of("Name,Q1,Q2\nMax,4,5\nAna,9,8\nMin,10,9").book.shape == (3, 2)
     text = "Name,Q1,Q2\nMax,10,10\nAna,9,8"
     assert reading_of(text).open_questions and reading_of(text).book.shape == (1, 2)
     assert reading_of(text, answers={"student:max": "yes"}).book.shape == (2, 2)
@@ -199,3 +199,16 @@ def test_bad_input_names_its_cause_and_no_student(text, cause):
     with pytest.raises(GradebookError, match=cause) as refusal:
         reading_of(text)
     assert "Ana" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("row", [",10,20", ",/10,/20", "Total points,10,20", "Max,10,20"])
+def test_a_maximum_row_however_it_is_labelled(row):
+    book = reading_of(f"Name,Q1,Q2\n{row}\nPeriod 1\nAna,5,16\nBen,3,12\nMax,5,16\nMin,3,12").book
+    assert list(book.scores.index) == ["Ana", "Ben"]
+    assert book.tasks["max_points"].tolist() == [10, 20]
+
+
+def test_a_final_score_beside_a_midterm_score_is_put_to_the_teacher():
+    reading = reading_of("Roll,Name,Campus ID,Midterm Score,Final Score\n1,Ana,1234,80,70")
+    assert list(reading.book.tasks.index) == ["Midterm Score", "Final Score"]
+    assert reading.open_questions[0].key == "final:Final Score"

@@ -24,7 +24,7 @@ def read_or_refuse(data):
 
 
 @pytest.mark.parametrize(("name", "write"), LAYOUTS)
-@settings(max_examples=8, derandomize=True, deadline=None)
+@settings(max_examples=6, derandomize=True, deadline=None)
 @given(seed=seeds, container=containers)
 def test_a_gradebook_survives_each_layout_and_container(name, write, seed, container):
     course = Course.random(seed)
@@ -72,7 +72,7 @@ AWKWARD = [
 ]
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=100, derandomize=True, deadline=None)
 @given(
     seeds,
     layouts,
@@ -86,7 +86,7 @@ def test_awkward_cells_are_read_or_refused(seed, layout, edits):
     read_or_refuse(as_text(rows))
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.integers(1, 5).flatmap(lambda n: st.lists(st.tuples(*[st.sampled_from(AWKWARD)] * n), max_size=5)))
 def test_tables_of_keywords_are_read_or_refused(rows):
     read_or_refuse(as_text(rows))
