@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard.components.page import heading, plain_errors, remembered, require_book
 from dashboard.components.students.contacts import show_contacts
+from dashboard.components.students.course import not_yet
 from dashboard.components.students.grading import show_grading
 from dashboard.components.students.groups import show_groups
 from dashboard.components.students.make_up import show_make_up
@@ -34,5 +35,5 @@ if book.records is None:
 else:
     st.info("A transcript has no course grade to forecast. Below is how well its estimates serve each group.")
     view = "By group"
-with plain_errors():
+with plain_errors(), not_yet():
     VIEWS[view](desk, book)

@@ -65,6 +65,13 @@ def _show_doubts(desk: Desk, book: Gradebook) -> None:
             f"The Gradebook page has {waiting} about your file that may change this list.",
             icon=":material/help:",
         )
+    guessed = book.tasks["max_inferred"].sum()
+    if guessed:
+        st.warning(
+            f"The file gives no maximum for {counted(guessed, 'task')}, so PSP guessed. "
+            "Check the maxima on the Gradebook page.",
+            icon=":material/straighten:",
+        )
     if reading and reading.lms_total is not None:
         apart = len(compare_with_lms(ledger_of(desk, book), reading.lms_total).disagreements)
         if apart:

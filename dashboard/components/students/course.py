@@ -1,9 +1,15 @@
 """The course set-up on a desk, and what is computed from it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import streamlit as st
+
 from dashboard.desk import Desk
+from dashboard.text import escape_markdown
+from psp_engine.errors import RunError
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import CourseSetup, Forecast, Ledger, forecast
 
@@ -34,6 +40,15 @@ def ledger_of(desk: Desk, book: Gradebook) -> Ledger:
 def forecast_of(desk: Desk, book: Gradebook) -> Forecast:
     setup = setup_of(desk)
     return desk.cached(("forecast", setup.to_json()), lambda: forecast(book, desk.history, setup=setup))
+
+
+@contextmanager
+def not_yet() -> Iterator[None]:
+    """Say calmly why the marks so far are not enough; it is no fault of the teacher's."""
+    try:
+        yield
+    except RunError as reason:
+        st.info(escape_markdown(reason), icon=":material/hourglass_empty:")
 
 
 def chance(risk: float, settled: bool) -> str:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.components.page import empty_state, plain_errors, remembered, watch
 from dashboard.components.students.comparison import Comparison
-from dashboard.components.students.course import keep_setup, ledger_of
+from dashboard.components.students.course import keep_setup, ledger_of, not_yet
 from dashboard.desk import Desk
 from dashboard.text import counted, escape_markdown
 from psp_engine.exports.lms_import import SYSTEMS, home_system, import_file
@@ -45,7 +45,7 @@ def show_make_up(desk: Desk, book: Gradebook) -> None:
             pass
     else:
         student, task = _pick_cell(desk, book, cells)
-        with plain_errors():
+        with not_yet():
             _show_options(desk, ledger, student, task)
     if ledger.approved and desk.reading:
         _show_approved(desk, ledger)

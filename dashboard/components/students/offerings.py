@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.charts.forecasts import backtest_chart
 from dashboard.charts.style import show
-from dashboard.components.page import plain_errors, remembered
+from dashboard.components.page import remembered
 from dashboard.components.students.course import keep_setup, setup_of
 from dashboard.components.uploads import take_files
 from dashboard.desk import Desk
@@ -31,8 +31,7 @@ def show_offerings(desk: Desk, book: Gradebook) -> None:
     for place, earlier in enumerate(desk.history):
         _show_offering(desk, book, earlier, place)
     st.subheader("How early would it have been right?", anchor=False)
-    with plain_errors():
-        _show_backtest(desk, book)
+    _show_backtest(desk, book)
 
 
 def _add(desk: Desk, book: Gradebook, sources: list[Source]) -> None:

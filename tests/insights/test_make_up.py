@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+
+from psp_engine import evaluate
+from psp_engine.errors import PspError
+from psp_engine.exports.lms_import import import_file
+from psp_engine.exports.make_up_record import make_up_record
+from psp_engine.insights import BlankRules, CourseSetup, GradePolicy, Ledger
+from psp_engine.insights.make_up import approve, compare_options, open_cells
+from psp_engine.readers import Source, read
+from tests.insights.courses import book_of
+
+TASKS = {"Quiz 1": 10, "Quiz 2": 10, "Exam": 50}
+ROWS = {
+    "a": [8, 9, "EX"],
+    "b": [6, 6, 27],
+    "c": [8, 8, 44],
+    "d": [10, 10, 50],
+    "e": [5, 7, 0],
+    "f": [None, 9, "EX"],
+}
+BOOK = book_of(TASKS, ROWS)
+RUNS = {"z_score": evaluate(BOOK, "z_score", workers=1)}
+
+
+def approved(ledger, student, task, method, runs, note=""):
+    options = compare_options(ledger, student, task, runs)
+    return Ledger.of(ledger.book, approve(ledger, student, task, method, options, note))
+
+
+def test_excused_cells_are_offered_first():
+    assert open_cells(Ledger.of(BOOK)).to_numpy().tolist() == [
+        ["a", "Exam", "excused"],
+        ["f", "Exam", "excused"],
+        ["f", "Quiz 1", "not handed in"],
+        ["e", "Exam", "zero"],
+    ]
+
+
+def test_options_are_tested_on_the_same_classmates():
+    reweight, z_score = compare_options(Ledger.of(BOOK), "a", "Exam", RUNS)
+    assert (reweight.points, reweight.grade, reweight.letter) == (42.5, pytest.approx(85), "B")
+    assert reweight.error == pytest.approx(np.sqrt((3**2 + 4**2 + 0 + 30**2) / 4))
+    held = RUNS["z_score"].held_out.table()[1:5, 2]
+    assert z_score.error == pytest.approx(np.sqrt(np.mean((held - [27, 44, 50, 0]) ** 2)))
+    assert z_score.grade == pytest.approx((17 + z_score.points) / 70 * 100)
+    assert reweight.tested == z_score.tested == 4
+
+
+def test_the_reweighting_mark_has_the_same_effect_as_leaving_the_task_out():
+    policy = GradePolicy(category_weights={"Quiz": 30, "Exam": 70})
+    ledger = Ledger.of(BOOK, CourseSetup(policy))
+    for student, task in (("f", "Quiz 1"), ("e", "Exam"), ("b", "Quiz 2")):
+        (option,) = compare_options(ledger, student, task, {})
+        row = list(ROWS[student])
+        row[list(TASKS).index(task)] = option.points
+        entered = Ledger.of(book_of(TASKS, ROWS | {student: row}), ledger.setup)
+        assert entered.current[ledger.row_of(student)] == pytest.approx(option.grade)
+
+
+def test_an_approval_counts_survives_json_and_yields_to_a_real_mark():
+    start = CourseSetup(
+        GradePolicy(extra_credit=["x"]), BlankRules(cells={"f": {"Quiz 1": "left out"}}), {"d": {"x": None}}
+    )
+    ledger = approved(Ledger.of(BOOK, start), "a", "Exam", "z_score", RUNS)
+    assert ledger.current[0] == pytest.approx(ledger.approved[0].chosen.grade)
+    assert not ledger.earned[0, 2]
+    assert CourseSetup.from_json(ledger.setup.to_json()) == ledger.setup
+    later = Ledger.of(book_of(TASKS, ROWS | {"a": [8, 9, 18]}), ledger.setup)
+    assert (later.approved, later.current[0]) == ((), pytest.approx(50))
+    assert ledger.setup.withdraw("a", "Exam") == start
+
+
+def test_the_record_says_it_is_an_estimate_and_keeps_text_as_text():
+    ledger = approved(Ledger.of(BOOK), "a", "Exam", "z_score", RUNS, "<script>ill</script>")
+    record = make_up_record(ledger, ledger.approved[0], "<img src=x>").decode()
+    assert "not a mark that the student earned" in record
+    assert "Z-score (approved)" in record
+    assert "&lt;img src=x&gt;" in record
+    assert "<img" not in record
+    assert "<script" not in record
+
+
+CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),Exam (12),Current Score
+    Points Possible,,,,,10.00,50.00,(read only)
+"=Alder, Ana",101,007,aalder,Sec 1,9.00,EX,90.00
+"Birch, Ben",102,008,bbirch,Sec 1,7.00,EX,70.00
+"Cedar, Cy",103,009,ccedar,Sec 1,7.00,35,70.00
+"""
+MOODLE = """First name,Last name,ID number,Email address,Quiz: Q (Real),Quiz: Exam (Real),Course total (Real)
+Ana,Alder,007,ana@example.edu,9.00,-,9.00
+Cy,Cedar,009,cy@example.edu,7.00,45.00,52.00
+"""
+BLACKBOARD = """Last Name,First Name,Username,Q [Total Pts: 10 Score] |3,Exam [Total Pts: 50 Score] |4
+Alder,Ana,aalder,9,
+Cedar,Cy,ccedar,7,35
+"""
+BRIGHTSPACE = """OrgDefinedId,Username,Last Name,Q Points Grade <Numeric MaxPoints:10>,\
+Exam Points Grade <Numeric MaxPoints:50>,End-of-Line Indicator
+#007,#aalder,Alder,9,,#
+#009,#ccedar,Cedar,7,35,#
+"""
+
+
+def imported(text, system):
+    reading = read(Source("export.csv", text.encode()))
+    student, task = reading.book.students.index[0], reading.book.tasks.index[1]
+    ledger = approved(Ledger.of(reading.book), student, task, "reweight", {})
+    return import_file(reading, ledger, task, system).decode("utf-8-sig").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("text", "system", "header", "row"),
+    [
+        (
+            CANVAS,
+            "Canvas",
+            "Student,ID,SIS User ID,SIS Login ID,Section,Exam (12)",
+            '"\'=Alder, Ana",101,007,aalder,Sec 1,EX',
+        ),
+        (
+            MOODLE,
+            "Moodle",
+            "First name,Last name,ID number,Email address,Quiz: Exam (Real)",
+            "Ana,Alder,007,ana@example.edu,45.0",
+        ),
+        (BLACKBOARD, "Blackboard", "Username,Exam [Total Pts: 50 Score] |4", "aalder,45.0"),
+        (
+            BRIGHTSPACE,
+            "Brightspace",
+            "OrgDefinedId,Username,Exam Points Grade,End-of-Line Indicator",
+            "#007,#aalder,45.0,#",
+        ),
+        (
+            "ID,Q (10),Exam (50)\n007,9,\n009,7,35",
+            "Canvas",
+            "Student,ID,SIS User ID,SIS Login ID,Section,Exam",
+            "007,,007,,,EX",
+        ),
+    ],
+    ids=["Canvas", "Moodle", "Blackboard", "Brightspace", "own sheet"],
+)
+def test_an_import_file_holds_only_the_approved_mark(text, system, header, row):
+    assert imported(text, system) == [header, row]
+
+
+def test_nothing_is_imported_unapproved_or_in_the_wrong_unit():
+    reading = read(Source("export.csv", CANVAS.encode()))
+    with pytest.raises(PspError, match="No mark has been approved"):
+        import_file(reading, Ledger.of(reading.book), "Exam", "Canvas")
+    for text, system in (
+        (MOODLE.replace("Real", "Percentage"), "Moodle"),
+        (BLACKBOARD.replace("Score", "Percentage"), "Blackboard"),
+    ):
+        with pytest.raises(PspError, match="imports points"):
+            imported(text, system)
