@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 _MOST_RUNS = 12
 _MOST_CACHED = 48
+_SECONDS_TO_STOP = 5
 
 
 class Desk:
@@ -158,8 +159,11 @@ class Desk:
             return self._jobs[name]
 
     def stop_jobs(self) -> None:
-        for job in [*self._jobs.values(), *(record.job for record in self._runs)]:
+        jobs = [*self._jobs.values(), *(record.job for record in self._runs)]
+        for job in jobs:
             job.cancel()
+        for job in jobs:
+            job.wait(_SECONDS_TO_STOP)
 
     def choice(self, name: str, default: Any = None) -> Any:
         return self._choices.get(name, self._lasting_choices.get(name, default))

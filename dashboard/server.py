@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dashboard.visitors import COOKIE, DESKS, new_token
-from dashboard.warm_up import warm_up
+from dashboard.warm_up import WARM_UP
 
 HERE = Path(__file__).parent
 LOOPBACK_NAMES = ["127.0.0.1", "localhost"]
@@ -68,7 +68,7 @@ def serve(port: int | None, open_browser: bool) -> None:
     async def lifespan(app: st.App) -> AsyncIterator[None]:
         address = f"http://127.0.0.1:{st.get_option('server.port')}"
         print(f"PSP is at {address}. Press Ctrl+C to stop it.", flush=True)
-        threading.Thread(target=warm_up, daemon=True).start()
+        WARM_UP.start()
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         yield

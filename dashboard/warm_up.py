@@ -1,11 +1,12 @@
 """Import the engine and compile its kernels while the teacher is still choosing a file."""
 
+import threading
 import time
 
 _FIRST_SCREEN_SECONDS = 2
 
 
-def warm_up() -> None:
+def _warm_up() -> None:
     # Compiling holds the GIL, which the first screen needs more.
     time.sleep(_FIRST_SCREEN_SECONDS)
 
@@ -15,5 +16,8 @@ def warm_up() -> None:
     import psp_engine as psp
 
     scores = np.random.default_rng(0).integers(0, 11, (12, 5))
-    for method in ("gak", "grmf", "auto"):
+    for method in ("auto", "gak", "grmf"):
         psp.predict(psp.Gradebook(pd.DataFrame(scores)), method, workers=1)
+
+
+WARM_UP = threading.Thread(target=_warm_up, name="psp-warm-up", daemon=True)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.style import BASELINE, BLUE, PURPLE, SERIES, SKY, SYMBOLS, figure, translucent
+from dashboard.charts.style import BASELINE, BLUE, GREEN, ORANGE, PURPLE, SKY, SYMBOLS, figure, translucent
 from dashboard.text import escape_plotly, option_title
 from psp_engine.arrays import Floats
 
@@ -17,6 +17,7 @@ _KINDS = {
     "other": ("Other runs", PURPLE),
     "average": ("Plain average", BASELINE),
 }
+_LINES = (BLUE, PURPLE, GREEN, ORANGE, SKY)
 _MOST_TICKS = 12
 
 
@@ -51,7 +52,7 @@ def k_chart(curves: Mapping[str, pd.DataFrame], averages: Mapping[str, float]) -
     """Draw each method's held-out RMSE against K, with its spread over folds and the K it chose."""
     chart = figure(height=360, x="K, the number of hidden factors", y=_ERROR, xaxis=_k_axis(curves))
     for place, (title, curve) in enumerate(curves.items()):
-        colour, curve = SERIES[place % len(SERIES)], curve.dropna(subset="rmse").sort_values("k")
+        colour, curve = _LINES[place % len(_LINES)], curve.dropna(subset="rmse").sort_values("k")
         k, rmse, spread = curve["k"], curve["rmse"], curve["spread"]
         chart.add_scatter(
             x=[*k, *k[::-1]],
@@ -96,7 +97,8 @@ def setting_chart(curve: pd.DataFrame, setting: str) -> go.Figure:
         x=curve["k"], y=values, mode="lines+markers", hovertemplate="K = %{x}: %{y:.3g}<extra></extra>"
     )
     # A weight of zero means "switched off", which a log axis would hide.
-    scale = {"type": "log", "tickformat": ".2~r", "nticks": 6} if values.gt(0).all() else {}
+    spans_decades = 0 < values.min() < values.max() / 30
+    scale = {"type": "log", "dtick": 1, "tickformat": "~r"} if spans_decades else {"rangemode": "tozero"}
     return figure(
         line, height=240, x="K", y=option_title(setting), xaxis=_k_axis({setting: curve}), yaxis=scale
     )

@@ -13,7 +13,7 @@ from dashboard.text import escape_plotly
 from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import MEANINGS, CellState
 
-SURPRISE_SPAN = 40
+_SURPRISE_SPAN = 40
 _ROW_HEIGHT = 25
 _ESTIMATE_COLOURS = {"colorscale": style.ESTIMATE_SCALE, "zmin": 0, "zmax": 100}
 _CODES = {CellState.EXCUSED: "EX", CellState.NOT_ASSIGNED: "–", CellState.SLIP: "?"}
@@ -60,11 +60,12 @@ def close_up(grid: ScoreGrid, view: View, rows: Ints, columns: Ints, names: pd.S
             hovertext=_hovers(grid, rows, columns, names),
             hoverinfo="text",
         ),
-        height=100 + _ROW_HEIGHT * len(rows),
+        height=90 + _ROW_HEIGHT * len(rows),
+        margin={"r": 30},
         showlegend=False,
         hovermode="closest",
         xaxis=style.labelled_axis(grid.book.tasks.index[columns], 18)
-        | {"side": "top", "tickangle": -40, "range": [-0.5, len(columns) - 0.5], "fixedrange": True},
+        | {"side": "top", "tickangle": -50, "range": [-0.5, len(columns) - 0.5], "fixedrange": True},
         yaxis=style.labelled_axis(names.iloc[rows], 22)
         | {"range": [len(rows) - 0.5, -0.5], "fixedrange": True},
     )
@@ -79,7 +80,7 @@ def overview(grid: ScoreGrid, view: View, rows: Ints) -> go.Figure:
     means = bands.means(measured)
     unmeasured = np.isnan(means)
     hover = {"hoverinfo": None, "hoverongaps": False} | bands.placement()
-    tint = [style.translucent(style.ESTIMATE_SCALE[-1], opacity) for opacity in (0, 0.9, 1)]
+    tint = [style.translucent(style.ESTIMATE_SCALE[-1], opacity) for opacity in (0, 0.1, 0.75, 0.95, 1)]
     return style.figure(
         _layer(means, _measured_colours(view), hovertemplate="Average: %{z:.0f}%<extra></extra>", **hover),
         _layer(
@@ -108,7 +109,7 @@ def outline(chart: go.Figure, left: float, top: float, width: int, height: int) 
 
 def _measured_colours(view: View) -> dict[str, Any]:
     if view is View.SURPRISE:
-        return {"colorscale": style.DIVERGING_SCALE, "zmin": -SURPRISE_SPAN, "zmax": SURPRISE_SPAN}
+        return {"colorscale": style.DIVERGING_SCALE, "zmin": -_SURPRISE_SPAN, "zmax": _SURPRISE_SPAN}
     return {"colorscale": style.EARNED_SCALE, "zmin": 0, "zmax": 100}
 
 

@@ -19,7 +19,7 @@ SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "star")
 INK = "#14212F"
 EARNED_SCALE = ("#FBFCFE", "#EDF4FB", "#D7E7F6", "#A5CAEC", "#5C9FDB")
 ESTIMATE_SCALE = ("#FFF6E0", "#FDDC9A", "#F5AE3D")
-DIVERGING_SCALE = ("#D9707F", "#EFBDC1", "#F7F7F5", "#A9D8CE", "#3FA896")
+DIVERGING_SCALE = ("#B27FC4", "#DEC8E6", "#F7F7F5", "#B3DFB4", "#55AE6A")
 
 _CONFIG = {"displayModeBar": False, "showSendToCloud": False}
 
@@ -51,7 +51,8 @@ def _axis(title: str) -> dict[str, Any]:
 def labelled_axis(labels: Iterable[str], most: int = 28) -> dict[str, Any]:
     """Label positions 0, 1, 2… with users' text, which may repeat or look like numbers or markup."""
     text = [escape_plotly(shorten(label, most)) for label in labels]
-    return {"tickvals": list(range(len(text))), "ticktext": text, "showgrid": False, "zeroline": False}
+    ticks = {"tickvals": list(range(len(text))), "ticktext": text, "ticklabeloverflow": "allow"}
+    return ticks | {"showgrid": False, "zeroline": False}
 
 
 def show(chart: go.Figure, alt: str, **options: Any) -> Any:

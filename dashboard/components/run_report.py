@@ -70,8 +70,11 @@ def comparable_runs(desk: Desk, shown: RunRecord) -> list[RunRecord]:
         settings = record.run.settings
         return record.run.book.digest, settings.folds, settings.seed
 
-    alike = [record for record in [*desk.finished_runs, shown] if test_of(record) == test_of(shown)]
-    return list({record.run.settings.method: record for record in alike}.values())
+    newest = {
+        other.run.settings.method: other for other in desk.finished_runs if test_of(other) == test_of(shown)
+    }
+    newest.pop(shown.run.settings.method)
+    return [shown, *newest.values()]
 
 
 def leaderboard(shown: RunRecord, comparable: list[RunRecord]) -> pd.DataFrame:

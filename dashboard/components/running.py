@@ -8,6 +8,7 @@ from dashboard.components.page import bound, plain_errors
 from dashboard.desk import Desk
 from dashboard.runs import RunRecord
 from dashboard.text import duration, escape_markdown
+from dashboard.warm_up import WARM_UP
 from psp_engine.evaluation import RunSettings
 
 
@@ -17,7 +18,11 @@ def start_default_run(desk: Desk) -> None:
 
 def show_progress(record: RunRecord) -> None:
     progress = record.run.progress()
-    left = "waiting its turn" if record.job.queued else f"about {duration(progress.seconds_left)} left"
+    left = f"about {duration(progress.seconds_left)} left"
+    if record.job.queued:
+        left = "waiting its turn"
+    elif WARM_UP.is_alive() and progress.curve.empty:
+        left = "getting ready, which takes longer the first time"
     st.progress(progress.fraction, f"{escape_markdown(record.method_title)}: {left}")
 
 

@@ -16,13 +16,18 @@ from dashboard.score_grid import Order, ScoreGrid, View
 from psp_engine.arrays import Ints
 
 _MOST_ROWS, _MOST_COLUMNS = 40, 15
+# Columns would shrink the cells until their numbers overlap; on a tablet, the detail goes below instead.
+_WRAP_WHEN_NARROW = """<style>
+div:has(> .st-key-heatmap) { flex: 5 1 600px; min-width: 0 }
+div:has(> .st-key-cell_detail) { flex: 1 1 260px; min-width: 0 }
+</style>"""
 _UNSURE = "≈12? is less certain."
 _KEYS = {
     View.FILLED: ":blue-badge[12] earned &nbsp; :orange-badge[*≈12*] estimated &nbsp; "
     f":gray-badge[EX] excused &nbsp; :gray[Darker is higher. {_UNSURE}]",
     View.PREDICTED: ":orange-badge[*≈12*] predicted &nbsp; "
     f":gray[Each real score was hidden while it was predicted. {_UNSURE}]",
-    View.SURPRISE: ":green-badge[+3] did better than predicted &nbsp; :red-badge[-3] did worse &nbsp; "
+    View.SURPRISE: ":green-badge[+3] did better than predicted &nbsp; :violet-badge[-3] did worse &nbsp; "
     ":gray[In points. Darker is more surprising.]",
 }
 
@@ -40,8 +45,9 @@ def show_score_map(desk: Desk, record: RunRecord, include_excused: bool) -> None
         st.info("No student matches that search.", icon=":material/search_off:")
         return
 
-    chart_place, detail = st.columns([5, 2])
-    with chart_place:
+    st.html(_WRAP_WHEN_NARROW)
+    side_by_side = st.container(horizontal=True)
+    with side_by_side.container(key="heatmap"):
         overview_place = st.container()
         with st.container(horizontal=True, gap="medium"):
             down = _window(desk, "Students", len(listed), _MOST_ROWS, f"{order} {wanted}")
@@ -55,7 +61,7 @@ def show_score_map(desk: Desk, record: RunRecord, include_excused: bool) -> None
         st.markdown(_KEYS[view])
         cell = picked_cell(desk, grid, rows, columns)
         _show_close_up(desk, grid, view, rows, columns, cell)
-    with detail, st.container(border=True):
+    with side_by_side.container(key="cell_detail", border=True):
         st.markdown("**What it rests on** :gray[· click any cell]")
         show_cell_pickers(desk, names, grid.book.tasks.index, rows, columns, cell)
         show_cell(grid, *cell)

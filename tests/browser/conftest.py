@@ -1,16 +1,17 @@
 """A real server on a free loopback port, and Chromium pages that must never reach beyond it."""
 
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
 PATIENCE_SECONDS = 90
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
@@ -71,10 +72,6 @@ def new_page(browser, outside_requests):
     """`new_page(address)` opens a new visitor's tab. Any outside request fails the test."""
     contexts = []
 
-    def is_outside(url):
-        parts = urlsplit(url)
-        return parts.scheme in {"http", "https"} and parts.hostname != "127.0.0.1"
-
     def refuse(route):
         outside_requests.append(route.request.url)
         route.abort()
@@ -88,7 +85,7 @@ def new_page(browser, outside_requests):
         context = browser.new_context(viewport={"width": 1400, "height": 1000})
         contexts.append(context)
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        context.route(is_outside, refuse)
+        context.route(OUTSIDE, refuse)
         context.on("console", note_refusal)
         page = context.new_page()
         page.goto(address)

@@ -7,12 +7,7 @@ from playwright.sync_api import expect
 
 from sample_data import FOLDER, SMALL_CLASS
 
-ODD_TEXT = [
-    "![x](http://outside.invalid/x.png)",
-    "<img src=http://outside.invalid/y.png>",
-    '<a href="http://outside.invalid">z</a>',
-    "=1+1 :smile: **bold** www.outside.invalid",
-]
+ODD_TEXT = ["![x](x.png)", "<img src=y.png>", '<a href="z">z</a>', "=1+1 :smile: **bold** $x$"]
 
 
 def upload(page, files):
@@ -79,6 +74,9 @@ def test_a_long_run_outlives_a_refresh_and_keeps_its_best_when_stopped(page, go_
     go_to("Run")
     choose(page, "GAK")
     choose(page, "Paper")
+    page.get_by_text("Advanced").click()
+    expect(page.get_by_label("Generations")).to_have_value("60")
+    page.get_by_label("Generations").fill("3")
     press(page, "Start")
     expect(page.get_by_role("button", name="Stop")).to_be_visible()
     go_to("Filter")
@@ -101,5 +99,6 @@ def test_markup_in_a_named_file_stays_text(browser, serving, new_page, tmp_path)
         expect(page.get_by_test_id("stSidebar").get_by_text("![t](t.png)")).to_be_visible()
         press(page, "Estimate missing scores")
         expect(close_up(page).get_by_text("<img src=").first).to_be_visible()
-        expect(page.get_by_role("listitem").filter(has_text="most closely with Quiz")).to_be_visible()
+        reason = page.get_by_role("listitem").filter(has_text="most closely with").inner_text()
+        assert any(text in reason.replace("\u2060", "") for text in ODD_TEXT)
         expect(page.get_by_test_id("stMain").locator("a, img")).to_have_count(0)
