@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard.charts import style
 from dashboard.components.page import plain_errors, remembered, require_book
-from dashboard.components.run_form import _background_columns as pick_background_columns
+from dashboard.components.run_form import pick_background_columns
 from dashboard.text import escape_plotly
 from dashboard.visitors import current_desk
 from psp_engine.insights.graph_map import GraphMap, graph_maps

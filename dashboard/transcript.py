@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard.charts import style
 from dashboard.components.page import empty_state, plain_errors, remembered, watch
-from dashboard.components.run_form import _background_columns as pick_background_columns
+from dashboard.components.run_form import pick_background_columns
 from dashboard.desk import Desk
 from dashboard.jobs import Job
 from dashboard.opening import open_sample

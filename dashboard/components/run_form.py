@@ -45,7 +45,7 @@ def choose_settings(desk: Desk, book: Gradebook, front: Any) -> RunSettings:
                 **remembered(desk, "preset", preset, among=presets),
             )
     front.caption(_UP_FRONT.get(method, "One of the methods that the papers compare against."))
-    students, tasks = _background_columns(desk, book)
+    students, tasks = pick_background_columns(desk, book)
     with st.expander("Advanced", icon=":material/tune:", type="compact"):
         left, middle, right = st.columns(3)
         any_method = bound("any_method", method, lambda name: desk.choose("method", name))
@@ -66,7 +66,7 @@ def _title(method: str) -> str:
     return method_type(method).title
 
 
-def _background_columns(desk: Desk, book: Gradebook) -> tuple[Sequence[str], Sequence[str]]:
+def pick_background_columns(desk: Desk, book: Gradebook) -> tuple[Sequence[str], Sequence[str]]:
     students, tasks = (
         [name for name in table.columns if name not in _NOT_BACKGROUND and table[name].nunique() > 1]
         for table in (book.students, book.tasks)
