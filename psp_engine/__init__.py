@@ -19,6 +19,7 @@ _HOMES = {
     "on_six_grade_scale": "transcripts",
     "predict": "evaluation",
     "read_gradebook": "readers",
+    "review": "department",
     "search": "evaluation",
 }
 __all__ = list(_HOMES)
