@@ -23,7 +23,7 @@ _ALSO_NAMES = dict.fromkeys(["max", "maximo", "maxima", "high"], np.fmax) | dict
 
 @dataclass(frozen=True, eq=False)
 class DoubtfulRow:
-    """`students` are the rows that may be students'. `label` is this row's identity, or else its first text."""
+    """`students` are the rows that may be students'. `label` is this row's identity or first text."""
 
     table: Table
     identity: list[int]
@@ -34,7 +34,7 @@ class DoubtfulRow:
     def verdict(
         self, among_summaries: bool, maxima_found: bool, answers: Mapping[str, str], report: Report
     ) -> tuple[str | None, str | None]:
-        """Return the fact that the row gives about tasks, or else why it is set aside. A student has neither."""
+        """Return the row's fact about tasks, or else why it is set aside. A student has neither."""
         name, fact = fold(self.label), look_up(TASK_FACTS, self.label)
         first = bool((self.row <= self.students[:1]).all())
 

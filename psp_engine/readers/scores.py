@@ -72,7 +72,7 @@ def _read_texts(
     written = pd.Series(texts[used], index=used, dtype=str)
     is_plain = written.str.fullmatch(_PLAIN)
     plain, others = written[is_plain], written[~is_plain]
-    values[plain.index] = np.fromiter(map(float, texts[plain.index]), float, len(plain))
+    values[plain.index] = plain.astype("float64[pyarrow]").to_numpy(dtype=float)
 
     if report.sheet is None:  # A workbook's numbers are not written in any locale.
         notation = _with_grouping(notation, plain, others, corrections, report)

@@ -212,3 +212,8 @@ def test_a_final_score_beside_a_midterm_score_is_put_to_the_teacher():
     reading = reading_of("Roll,Name,Campus ID,Midterm Score,Final Score\n1,Ana,1234,80,70")
     assert list(reading.book.tasks.index) == ["Midterm Score", "Final Score"]
     assert reading.open_questions[0].key == "final:Final Score"
+
+
+def test_a_typeset_minus_is_read_and_other_negatives_are_located():
+    assert column("−2|0|−1.5|−3").book.points[:, 0].tolist() == [-2, 0, -1.5, -3]
+    assert [cell.place for cell in column("(2)|0|3-").report.odd_cells] == ["B2", "B4"]
