@@ -7,7 +7,6 @@ import typer
 
 from psp_engine.cli.forecast import forecast
 from psp_engine.cli.inspect import inspect
-from psp_engine.cli.lab import lab
 from psp_engine.cli.runs import evaluate, predict, search
 from psp_engine.cli.transcripts import graphs, next_term, terms
 from psp_engine.errors import PspError
@@ -29,7 +28,6 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "terms": terms,
     "next-term": next_term,
     "graphs": graphs,
-    "lab": lab,
 }
 for name, command in _COMMANDS.items():
     app.command(name)(command)
