@@ -1,5 +1,7 @@
 """Does a filter help? Compare one quick model with and without it, on the same cells."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -14,6 +16,7 @@ from psp_engine.models.sgd import GradientDescent
 from psp_engine.splits import validation_folds
 
 _PROBE = GradientDescent(k=4, beta=0.015, lam=0.15, epochs=15)
+_MOST_SCORES = 100_000
 
 
 def filter_effect(audit: FilterAudit, seed: int = 0) -> pd.DataFrame:
@@ -22,6 +25,7 @@ def filter_effect(audit: FilterAudit, seed: int = 0) -> pd.DataFrame:
     The rows are the `kept` scores, the `removed` ones if there are any, and `all`.
     """
     require_learnable(audit)
+    audit = _of_a_sample(audit, seed)
     book, known = audit.book, KnownScores.from_book(audit.book)
     audits = {"unfiltered": DEFAULT_FILTER.apply(book), "filtered": audit}
     parts = []
@@ -40,3 +44,16 @@ def filter_effect(audit: FilterAudit, seed: int = 0) -> pd.DataFrame:
     groups = {name: table.loc[[name]] for name in ("kept", "removed") if name in table.index} | {"all": table}
     figures = {name: group.apply(rmse).to_dict() | {"cells": len(group)} for name, group in groups.items()}
     return pd.DataFrame.from_dict(figures, orient="index")
+
+
+def _of_a_sample(audit: FilterAudit, seed: int) -> FilterAudit:
+    """Keep the filter's decisions on the whole class, but only as many students as a slider can wait for."""
+    book = audit.book
+    share = _MOST_SCORES / book.fitted.sum()
+    rows = np.random.default_rng(seed).random(book.shape[0]) < share
+    if share >= 1 or audit.kept_students[rows].sum() < 20:
+        return audit
+    scores = pd.DataFrame(book.points[rows], book.students.index[rows], book.tasks.index)
+    sample = book.replace(scores=scores, states=book.states[rows], records=None)
+    kept, activity = audit.kept_students[rows], audit.student_activity[rows]
+    return replace(audit, book=sample, kept_students=kept, student_activity=activity)
