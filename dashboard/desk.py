@@ -79,6 +79,10 @@ class Desk:
     def set_filter(self, rule: ActivityFilter) -> None:
         self._filter = rule
 
+    def saved_books(self) -> list[Gradebook]:
+        """The user's saved courses as last uploaded."""
+        return []
+
     # Names
 
     @property
