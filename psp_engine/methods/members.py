@@ -18,8 +18,8 @@ from psp_engine.models.lessons import FOLDS, MOST_LESSONS, Lessons, pick_lessons
 from psp_engine.splits import deal_folds
 from psp_engine.workers import Workers
 
-# Beyond this many cells, the trees would take longer to fill the blanks than all the rest together.
-_MOST_CELLS_FOR_TREES = 4_000_000
+# Beyond this many cells, the trees take a quarter of a run or more, for a very small gain.
+_MOST_CELLS_FOR_TREES = 1_000_000
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ import numpy as np
 from psp_engine.arrays import Floats, Ints
 from psp_engine.gradebook import KnownScores
 from psp_engine.models.blas import one_blas_thread
-from psp_engine.models.context import Context, Scaling, chunks
+from psp_engine.models.context import Context, Scaling, chunks, mean_without
 from psp_engine.models.task_prior import pooled_means
 
 _TAIL = 0.1
 _NORMAL_REACH = 1.2816  # The standard normal distribution's 90th percentile.
 _MOST_ERRORS = 12_000
+_CAUTION = 15
 _RIDGE = 50.0
 _STEPS = 60
 _SIDES = np.array([[-1], [1]])
@@ -33,7 +34,7 @@ def predict_ranges(
     """
     sample = np.random.default_rng(0).permutation(len(tried))[:_MOST_ERRORS]
     reaches = _Reaches(known, tried.take(sample), tried_predicted[sample])
-    spreads, low, high = Context.of(known).spreads, np.empty(len(rows)), np.empty(len(rows))
+    spreads, low, high = np.sqrt(Context.of(known).variances), np.empty(len(rows)), np.empty(len(rows))
     for chunk in chunks(len(rows)):
         students, tasks, centres = rows[chunk], columns[chunk], predicted[chunk]
         reach = reaches.predict(students, tasks, centres)
@@ -51,24 +52,32 @@ class _Reaches:
         self._context, self._bounds = Context.of(known), np.array(known.bounds)
         misses = _SIDES * (tried.values - predicted)
         self._unit = max(np.abs(misses).mean(), 1e-6)
-        by_task = [pooled_means(tried, np.maximum(side, 0), 15)[1] for side in misses]
-        self._task_misses = np.log(np.column_stack(by_task) / self._unit + 0.05)
-        features = self._features(tried.rows, tried.columns, predicted)
+        sizes = np.maximum(misses, 0) / self._unit
+        self._task_misses = np.column_stack([pooled_means(tried, side, _CAUTION)[1] for side in sizes])
+        # A task's figure must leave out the very miss that it is to explain, as it does for a blank.
+        typical, evidence = (
+            self._task_misses[tried.columns],
+            tried.task_counts[tried.columns, None] + _CAUTION,
+        )
+        others = np.maximum(mean_without(typical, sizes.T, evidence), 0)
+        features = self._features(tried.rows, tried.columns, predicted, others, tried.values)
         self._scaling = Scaling.of(features)
         self._intercepts, self._slopes = _fit_log_quantiles(
             self._scaling(features), misses / self._unit, self._room(tried.columns, predicted) / self._unit
         )
 
     def predict(self, rows: Ints, columns: Ints, predicted: Floats) -> Floats:
-        features = self._scaling(self._features(rows, columns, predicted))
+        features = self._scaling(self._features(rows, columns, predicted, self._task_misses[columns]))
         return self._unit * np.exp(self._intercepts + self._slopes @ features.T, dtype=float)
 
     def _room(self, columns: Ints, predicted: Floats) -> Floats:
         return np.maximum(_SIDES * (self._bounds[:, columns] - predicted), 0)
 
-    def _features(self, rows: Ints, columns: Ints, predicted: Floats) -> Floats:
-        context, room = self._context.features(rows, columns, predicted), self._room(columns, predicted)
-        return np.hstack([context, self._task_misses[columns], np.log(room.T + 0.03)], dtype=np.float32)
+    def _features(
+        self, rows: Ints, columns: Ints, predicted: Floats, task_misses: Floats, own: Floats | None = None
+    ) -> Floats:
+        context, room = self._context.features(rows, columns, predicted, own), self._room(columns, predicted)
+        return np.hstack([context, np.log(task_misses + 0.05), np.log(room.T + 0.03)], dtype=np.float32)
 
 
 def _fit_log_quantiles(features: Floats, misses: Floats, room: Floats) -> tuple[Floats, Floats]:

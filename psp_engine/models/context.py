@@ -10,6 +10,7 @@ from psp_engine.models._context import summarise
 from psp_engine.models.task_prior import pooled_means, row_starts
 
 _CHUNK = 4096
+_CAUTION = 2
 
 
 def chunks(count: int) -> list[slice]:
@@ -22,30 +23,42 @@ class Context:
     """No feature says which other cells are blank: a hidden score and a drop-out's gap look alike."""
 
     means: Floats
-    spreads: Floats
-    tasks: Floats
+    variances: Floats
+    counts: Ints
+    traits: Floats
     scores: tuple[Ints, Ints, Floats]
     categories: Ints
 
     @classmethod
     def of(cls, known: KnownScores) -> "Context":
         def describe() -> Context:
-            category_means, means = pooled_means(known, known.values, 1)
-            spreads = np.sqrt(pooled_means(known, (known.values - means[known.columns]) ** 2, 3)[1])
+            category_means, means = pooled_means(known, known.values, _CAUTION)
+            variances = pooled_means(known, (known.values - means[known.columns]) ** 2, _CAUTION)[1]
             extremes = [pooled_means(known, hit, 1)[0] for hit in (known.values <= 0, known.values >= 1)]
-            tasks = np.column_stack(
-                [means, spreads, np.linspace(0, 1, len(means)), category_means, *extremes]
-            )
+            traits = np.column_stack([np.linspace(0, 1, len(means)), category_means, *extremes])
             scores = row_starts(known), known.columns, known.values
-            return cls(means, spreads, tasks.astype(np.float32), scores, known.side.categories)
+            return cls(means, variances, known.task_counts, traits, scores, known.side.categories)
 
         return known.memo(cls, describe)
 
-    def features(self, rows: Ints, columns: Ints, expected: Floats) -> Floats:
-        """Return a row for each cell, given some model's prediction for it."""
-        level = np.column_stack([expected, expected - self.means[columns]])
+    def features(self, rows: Ints, columns: Ints, expected: Floats, own: Floats | None = None) -> Floats:
+        """Return a row for each cell, given some model's prediction for it.
+
+        For known cells, `own` holds their scores, to be taken out of their tasks' means and spreads.
+        """
+        means, variances = self.means[columns], self.variances[columns]
+        if own is not None:
+            evidence = self.counts[columns] + _CAUTION
+            means, with_own = mean_without(means, own, evidence), means
+            variances = np.maximum(mean_without(variances, (own - means) * (own - with_own), evidence), 0)
+        task = np.column_stack([expected, expected - means, means, np.sqrt(variances), self.traits[columns]])
         student = summarise(*self.scores, self.means, self.categories, rows, columns)
-        return np.hstack([level, self.tasks[columns], student], dtype=np.float32)
+        return np.hstack([task, student], dtype=np.float32)
+
+
+def mean_without(mean: Floats, value: Floats, count: Ints) -> Floats:
+    """Take one value out of a mean of `count`."""
+    return (mean * count - value) / (count - 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ FOLDS = 5
 _SMALL_CLASS = 200
 _MODELS = [Gaussian(), Gaussian(prior_students=60.0), Gaussian(prior_students=15.0)]
 # With very many scores the prior hardly counts, and each round is slow.
-_QUICK_MODEL = Gaussian(rounds=3)
+_QUICK_MODEL = Gaussian(rounds=2)
 _CLEAR_GAIN = 0.994
 
 
@@ -70,7 +70,7 @@ class Lessons:
             if np.sum((rival - cells.values) ** 2) >= _CLEAR_GAIN * np.sum((expected - cells.values) ** 2):
                 break
             model, expected = lighter, rival
-        features = Context.of(known).features(cells.rows, cells.columns, expected)
+        features = Context.of(known).features(cells.rows, cells.columns, expected, cells.values)
         return cls(model, cells, turns[cells.rows] % count, expected, features)
 
     @property

@@ -63,3 +63,10 @@ def test_a_range_holds_its_estimate_and_stays_on_the_scale(table):
     table = np.array(table)
     low, high = ranges_for_blanks(table, 1.0)[:, np.isnan(table)]
     assert ((low >= 0) & (low <= 1) & (high >= 1) & (high <= 1.2)).all()
+
+
+def test_coverage_holds_with_only_a_few_errors_on_each_task():
+    truth = 0.5 + 0.1 * np.random.default_rng(0).normal(size=(20, 500))
+    table = with_blanks(truth, 0.4)
+    low, high = ranges_for_blanks(table, 0.5)
+    assert np.mean(((low <= truth) & (truth <= high))[np.isnan(table)]) == pytest.approx(0.8, abs=0.03)
