@@ -70,7 +70,8 @@ class Lessons:
             if np.sum((rival - cells.values) ** 2) >= _CLEAR_GAIN * np.sum((expected - cells.values) ** 2):
                 break
             model, expected = lighter, rival
-        features = Context.of(known).features(cells.rows, cells.columns, expected, cells.values)
+        # Tasks' means keep the score in: a model that can tell the task would read it off the difference.
+        features = Context.of(known).features(cells.rows, cells.columns, expected)
         return cls(model, cells, turns[cells.rows] % count, expected, features)
 
     @property
