@@ -1,0 +1,50 @@
+"""Find an experiment by name, and save and restore its settings."""
+
+import json
+from dataclasses import asdict, fields
+from typing import Any
+
+from psp_engine.errors import RunError
+from psp_engine.experiments.base import Experiment
+from psp_engine.experiments.corruption import Corruption
+from psp_engine.experiments.diagonal import Diagonal
+from psp_engine.experiments.image import ImageRecovery
+from psp_engine.experiments.leaderboard import Leaderboard
+from psp_engine.experiments.memorising import Memorising
+from psp_engine.experiments.ranks import Ranks
+from psp_engine.experiments.reveal import Reveal
+from psp_engine.experiments.searches import Searches
+from psp_engine.experiments.solvers import Solvers
+from psp_engine.experiments.surfaces import GraphSurface, Population, Surface
+from psp_engine.methods.options import conform
+
+_FIRST_PAPER = (Diagonal, Surface, Population, Searches, Memorising)
+_SECOND_PAPER = (Corruption, GraphSurface, Ranks, Solvers, ImageRecovery)
+_KINDS: tuple[type[Experiment[Any]], ...] = (Reveal, *_FIRST_PAPER, *_SECOND_PAPER, Leaderboard)
+EXPERIMENTS = {kind.name: kind for kind in _KINDS}
+
+
+def build_experiment(name: str, preset: str = "quick", /, **options: Any) -> Experiment[Any]:
+    """Start from a preset of the named experiment and override some of its options."""
+    if name not in EXPERIMENTS:
+        raise RunError(f"There is no experiment called “{name}”. Choose from {', '.join(EXPERIMENTS)}.")
+    kind = EXPERIMENTS[name]
+    if preset not in kind.presets:
+        raise RunError(f"The presets of {name} are {', '.join(kind.presets)}, not “{preset}”.")
+    defaults = {field.name: field.default for field in fields(kind)}
+    if unknown := sorted(options.keys() - defaults):
+        raise RunError(f"The options of {name} are {', '.join(defaults)}, not “{unknown[0]}”.")
+    return kind(**kind.presets[preset] | {key: conform(key, options[key], defaults[key]) for key in options})
+
+
+def write_settings(experiment: Experiment[Any]) -> str:
+    """Spell out every option, so that a replay does not depend on today's defaults."""
+    return json.dumps({"experiment": experiment.name, "options": asdict(experiment)}, indent=2)
+
+
+def read_settings(text: str | bytes) -> Experiment[Any]:
+    try:
+        saved = json.loads(text)
+        return build_experiment(saved["experiment"], **saved["options"])
+    except (ValueError, TypeError, KeyError) as error:
+        raise RunError("That is not a settings file saved by the Lab.") from error
