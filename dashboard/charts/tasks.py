@@ -29,7 +29,7 @@ def difficulty_chart(table: pd.DataFrame) -> go.Figure:
             **point,
         ),
         y="Score (%)",
-        height=360,
+        height=360 if len(table) < 16 else 460,
         xaxis=labelled_axis(table.index, 20),
     )
 

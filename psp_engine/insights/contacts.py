@@ -98,9 +98,14 @@ class Reasons:
         elif np.isinf(needed):
             yield "Cannot pass on the remaining work alone."
         elif needed > 0:
-            yield f"Needs {np.ceil(needed - 1e-6):.0f}% on the remaining work to pass."
+            yield f"Needs {rounded_up(needed)} on the remaining work to pass."
         else:
             yield "Has already earned enough to pass."
+
+
+def rounded_up(needed: float) -> str:
+    """A student who gets the percent they were told they need must pass."""
+    return f"{np.ceil(needed - 1e-6):.0f}%"
 
 
 def draft_message(forecast: Forecast, student: str, name: str) -> str:
@@ -117,7 +122,7 @@ def draft_message(forecast: Forecast, student: str, name: str) -> str:
             f"I have no work from you for {', '.join(missed[:4])}{more}; do tell me if that is wrong."
         )
     if 0 < needed < np.inf:
-        facts.append(f"An average of {np.ceil(needed - 1e-6):.0f}% on the remaining work would be a pass.")
+        facts.append(f"An average of {rounded_up(needed)} on the remaining work would be a pass.")
     return "\n\n".join(
         [
             f"Dear {' '.join(reversed(name.split(', ', 1)))},",

@@ -1,6 +1,7 @@
 """From a Canvas export to the contact list, and to an import file for an excused midterm."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -47,7 +48,7 @@ def test_the_contact_list_is_one_click_from_the_upload(students_page):
 
     card.get_by_role("button", name="Message").click()
     dialog = page.get_by_role("dialog")
-    assert "I have no work from you for Quiz 3, Midterm" in dialog.get_by_role("textbox").input_value()
+    expect(dialog.get_by_role("textbox")).to_have_value(re.compile("no work from you for Quiz 3, Midterm"))
     dialog.get_by_role("textbox").fill("My own words")
     dialog.get_by_role("button", name="Copy").click()
     expect(page.get_by_test_id("stCode")).to_have_text("My own words")
@@ -68,7 +69,7 @@ def test_an_excused_midterm_goes_through_to_the_import_file(students_page):
     options = page.get_by_test_id("stTable").locator("tbody tr")
     expect(options).to_have_count(5)
     expect(page.get_by_role("button", name="Import file")).to_have_count(0)
-    shown = float(options.last.get_by_text("est. ").inner_text().removeprefix("est. "))
+    shown = float(options.last.get_by_text(re.compile(r"^est\. ")).inner_text().removeprefix("est. "))
 
     page.get_by_test_id("stRadio").get_by_text("Auto").click()
     page.get_by_role("button", name="Approve this mark").click()

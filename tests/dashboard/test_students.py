@@ -97,6 +97,15 @@ def test_a_file_without_future_tasks_asks_for_their_share_and_doubts_its_weights
     assert "Needs 65" in shown_text(app)
 
 
+def test_a_policy_takes_effect_when_applied_unless_it_cannot_grade(class_desk, open_page):
+    class_desk.choose("students_view", "Grading")
+    app = open_page("students")
+    for weighting, kept in (("categories", None), ("points", "points")):
+        labelled(app.radio, "Grade by").set_value(weighting)
+        labelled(app.button, "Apply").click().run()
+        assert (setup_of(class_desk).policy.weighting, bool(app.error)) == (kept, kept is None)
+
+
 def test_nothing_is_approved_until_a_method_is_chosen(class_desk, open_page):
     class_desk.choose("students_view", "Excused or missed")
     app = open_page("students")

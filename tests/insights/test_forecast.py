@@ -104,11 +104,6 @@ def test_work_that_has_no_column_yet_takes_its_share(rules):
     assert 0 < result.risk[1] < result.risk[0] < 1
 
 
-def test_an_empty_task_without_a_maximum_is_as_large_as_its_kind():
-    book = book_of({"Quiz 1": 10, "Exam 1": 40, "Exam 2": np.nan}, {"a": [4, 20, None]})
-    assert forecast(book).needed == pytest.approx([75])
-
-
 def test_a_run_of_missed_work_is_worse_at_the_end_than_at_the_start():
     early = start_of(COURSE, 6)
     scores = early.scores

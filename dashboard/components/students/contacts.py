@@ -7,7 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.components.page import bound, empty_state, remembered
-from dashboard.components.students.course import chance, change_policy, forecast_of, ledger_of, setup_of
+from dashboard.components.students.course import (
+    chance,
+    change_policy,
+    forecast_of,
+    ledger_of,
+    likely,
+    setup_of,
+)
 from dashboard.desk import Desk
 from dashboard.text import counted, escape_markdown
 from psp_engine.exports.tables import to_csv
@@ -128,27 +135,25 @@ def _show_headline(desk: Desk, book: Gradebook, forecast: Forecast, listed: pd.D
 def _show_card(desk: Desk, book: Gradebook, forecast: Forecast, student: Any) -> None:
     name = desk.names(book)[student.student]
     settled = not forecast.ledger.to_come[forecast.ledger.row_of(student.student)].any()
-    with st.container(border=True, key=f"contact_{student.Index}"):
-        who, why, actions = st.columns([3, 5, 2.6], vertical_alignment="center")
-        with who.container(gap=None):
-            risk = "Below the pass mark" if settled else f"{chance(student.risk, settled)} chance of failing"
-            colour = "red" if student.risk >= 0.5 else "orange"
-            unsure = " :gray-badge[less certain]" if student.less_certain else ""
-            st.markdown(
-                f"**{student.Index + 1}\\. {escape_markdown(name)}**  \n:{colour}-badge[{risk}]{unsure}"
-            )
-        so_far = "No grade yet" if np.isnan(student.current) else f"{student.current:.0f}% so far"
-        ahead = f" · forecast {student.final:.0f}%, likely {student.low:.0f} to {student.high:.0f}"
-        why.markdown(f"{escape_markdown(student.reasons)}  \n:gray[{so_far}{'' if settled else ahead}]")
-        with actions.container(horizontal=True, horizontal_alignment="right"):
-            if st.button("Message", key=f"message_{student.Index}"):
-                show_message(forecast, student.student, name)
-            st.button(
-                "Details",
-                key=f"details_{student.Index}",
-                on_click=_open_student,
-                args=(desk, student.student),
-            )
+    risk = "below the pass mark" if settled else f"{chance(student.risk)} chance of failing"
+    colour = "red" if student.risk >= 0.5 else "orange"
+    badges = f":{colour}-badge[{risk}]" + (" :gray-badge[less certain]" if student.less_certain else "")
+    figures = "No grade yet" if np.isnan(student.current) else f"{student.current:.0f}% so far"
+    if not settled:
+        figures += f" · forecast {student.final:.0f}%, {likely(student.low, student.high)}"
+    with st.container(
+        border=True, horizontal=True, vertical_alignment="center", key=f"contact_{student.Index}"
+    ):
+        st.markdown(
+            f"**{student.Index + 1}\\. {escape_markdown(name)}** &nbsp;{badges} &nbsp;:gray[{figures}]  \n"
+            + escape_markdown(student.reasons),
+            width="stretch",
+        )
+        if st.button("Message", key=f"message_{student.Index}"):
+            show_message(forecast, student.student, name)
+        st.button(
+            "Details", key=f"details_{student.Index}", on_click=_open_student, args=(desk, student.student)
+        )
 
 
 def _open_student(desk: Desk, student: str) -> None:

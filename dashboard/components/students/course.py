@@ -51,8 +51,10 @@ def not_yet() -> Iterator[None]:
         st.info(escape_markdown(reason), icon=":material/hourglass_empty:")
 
 
-def chance(risk: float, settled: bool) -> str:
-    """Put a risk into words, claiming certainty only where no work is left to change it."""
-    if settled:
-        return "Yes" if risk else "No"
+def chance(risk: float) -> str:
+    """Claim no more certainty than real courses bear out."""
     return "under 1%" if risk < 0.01 else "over 95%" if risk > 0.95 else f"{risk:.0%}"
+
+
+def likely(low: float, high: float) -> str:
+    return f"likely {low:.0f}" + (f" to {high:.0f}" if round(high) > round(low) else "")

@@ -7,12 +7,19 @@ from dashboard.charts.forecasts import strengths_chart, trajectory_chart
 from dashboard.charts.style import show
 from dashboard.components.page import bound, remembered
 from dashboard.components.students.contacts import show_message
-from dashboard.components.students.course import chance, change_blanks, forecast_of, ledger_of, setup_of
+from dashboard.components.students.course import (
+    chance,
+    change_blanks,
+    forecast_of,
+    ledger_of,
+    likely,
+    setup_of,
+)
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import Forecast, Ledger
-from psp_engine.insights.contacts import Reasons
+from psp_engine.insights.contacts import Reasons, rounded_up
 from psp_engine.insights.grades.setup import BLANK_CHOICES
 from psp_engine.insights.student import levers, strengths, trajectory, what_if
 
@@ -49,29 +56,23 @@ def show_student(desk: Desk, book: Gradebook) -> None:
 
 def _show_figures(forecast: Forecast, row: int) -> None:
     ledger = forecast.ledger
-    current, needed, settled = ledger.current[row], forecast.needed[row], not ledger.to_come[row].any()
+    current, needed = _with_letter(ledger, ledger.current[row]), forecast.needed[row]
+    if not ledger.to_come[row].any():
+        st.metric("Grade", current, border=True, width=260)
+        return
     columns = st.columns(4, border=True)
-    columns[0].metric("Grade" if settled else "Grade so far", _with_letter(ledger, current))
-    columns[2 - settled].metric(
-        "Below the pass mark" if settled else "Chance of failing", chance(forecast.risk[row], settled)
+    columns[0].metric("Grade so far", current)
+    columns[1].metric(
+        "Forecast",
+        _with_letter(ledger, forecast.final[row]),
+        likely(forecast.low[row], forecast.high[row]),
+        delta_color="off",
+        delta_arrow="off",
+        help="An estimate that allows for work never being handed in, and its 80% range.",
     )
-    if not settled:
-        columns[1].metric(
-            "Forecast",
-            _with_letter(ledger, forecast.final[row]),
-            f"likely {forecast.low[row]:.0f} to {forecast.high[row]:.0f}",
-            delta_color="off",
-            delta_arrow="off",
-            help="An estimate that allows for work never being handed in, and its 80% range.",
-        )
-        need = (
-            "Nothing"
-            if needed == 0
-            else "Out of reach"
-            if np.isinf(needed)
-            else f"{np.ceil(needed - 1e-6):.0f}%"
-        )
-        columns[3].metric("Needed to pass", need, help="The average on all the work still to come.")
+    columns[2].metric("Chance of failing", chance(forecast.risk[row]))
+    need = "Nothing" if needed == 0 else "Out of reach" if np.isinf(needed) else rounded_up(needed)
+    columns[3].metric("Needed to pass", need, help="The average on all the work still to come.")
 
 
 def _with_letter(ledger: Ledger, percent: float) -> str:

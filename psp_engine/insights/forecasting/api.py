@@ -81,11 +81,13 @@ def project(ledger: Ledger, offerings: Sequence[Floats], seed: int) -> Forecast:
     if_handed_in[:, record.columns] = lessons.if_handed_in if lessons else outlook.quality.expected
     needed = _needed(ledger)
     low, high, risk = _summarise(outlook, lessons, needed, seed)
-    final, margin = ledger.final_with(expected), ROUNDING * (at_stake > 0)
+    final = ledger.final_with(expected)
+    # Many who stop end exactly on the low end, and must not fall below it by a rounding error.
+    lowest = ledger.final_with(low[:, None]) * (1 - ROUNDING * (at_stake > 0))
     return Forecast(
         ledger,
         final,
-        low=np.minimum(ledger.final_with(low[:, None] - margin[:, None]), final),
+        low=np.minimum(lowest, final),
         high=np.maximum(ledger.final_with(high[:, None]), final),
         risk=risk,
         needed=needed * 100,

@@ -37,8 +37,7 @@ class Scheme:
     def of(cls, book: Gradebook, policy: GradePolicy) -> "Scheme":
         tasks, kinds, weighting = book.tasks, task_kinds(book), policy.weighting_for(book)
         bonus = ((tasks["max_points"] <= 0) | tasks.index.isin(policy.extra_credit)).to_numpy()
-        points = _likely_maxima(book, kinds)
-        worth = _task_weights(book, points, bonus) if weighting == "tasks" else points
+        worth = _task_weights(book, bonus) if weighting == "tasks" else book.scale
         pools, pool_weights = np.zeros(len(tasks), dtype=int), np.ones(1)
         if weighting == "categories":
             pools, names = pd.factorize(kinds)
@@ -103,19 +102,10 @@ class Scheme:
         return kept
 
 
-def _likely_maxima(book: Gradebook, kinds: pd.Series) -> Floats:
-    """A task with neither a stated maximum nor a mark is taken to be as large as others of its kind."""
-    unknown = book.tasks["max_inferred"] & ~book.fitted.any(axis=0)
-    maxima = pd.Series(book.scale, kinds.index).mask(unknown)
-    return (
-        maxima.fillna(maxima.groupby(kinds).transform("median")).fillna(maxima.median()).fillna(1).to_numpy()
-    )
-
-
-def _task_weights(book: Gradebook, points: Floats, bonus: Mask) -> Floats:
+def _task_weights(book: Gradebook, bonus: Mask) -> Floats:
     """Tasks without a weight share by points what the rest leave of 100%; bonus points count as average."""
     weights = np.maximum(book.tasks["weight"].to_numpy(dtype=float, na_value=np.nan), 0)
-    given = np.nansum(weights[~bonus])
+    points, given = book.scale, np.nansum(weights[~bonus])
     unweighted = np.isnan(weights) & ~bonus
     spare = max((1 if given <= 1 else 100) - given, 0)
     weights[unweighted] = spare * _ratio(points, points[unweighted].sum())[unweighted]
