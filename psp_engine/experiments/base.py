@@ -1,7 +1,7 @@
 """The one interface of every experiment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -49,23 +49,37 @@ class Experiment(ABC, Generic[Subject]):
     def steps(self, subject: Subject | None, workers: Workers) -> Iterator[Findings]:
         """Yield the findings so far, once or as they grow. Without a subject, use a synthetic one."""
 
-    def run(
-        self,
-        subject: Subject | None = None,
-        workers: Workers | None = None,
-        on_step: Callable[[Findings], object] = lambda findings: None,
-    ) -> Findings:
-        """Return the findings or, after `workers.cancel()`, those so far. The workers are used up."""
-        findings = None
-        with workers or Workers() as pool:
+    def run(self, subject: Subject | None = None, workers: int | None = None) -> Findings:
+        return Attempt(self, subject, workers).execute()
+
+
+class Attempt(Generic[Subject]):
+    """One run of an experiment. Other threads may read `findings` and `fraction`, and `cancel` it."""
+
+    def __init__(
+        self, experiment: Experiment[Subject], subject: Subject | None = None, workers: int | None = None
+    ) -> None:
+        self.findings: Findings | None = None
+        self._experiment, self._subject, self._workers = experiment, subject, Workers(workers)
+
+    @property
+    def fraction(self) -> float:
+        return self.findings.fraction if self.findings else 0.0
+
+    def cancel(self) -> None:
+        self._workers.cancel()
+
+    def execute(self) -> Findings:
+        """Return the findings, or after `cancel` those so far; raise `Cancelled` if there are none."""
+        with self._workers:
             try:
-                for findings in self.steps(subject, pool):
-                    on_step(findings)
+                for findings in self._experiment.steps(self._subject, self._workers):
+                    self.findings = findings
             except Cancelled:
-                if findings is None:
+                if self.findings is None:
                     raise
-        assert findings is not None
-        return findings
+        assert self.findings is not None
+        return self.findings
 
 
 def require_shares(name: str, *shares: float) -> None:

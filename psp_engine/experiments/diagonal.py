@@ -19,7 +19,7 @@ from psp_engine.workers import Workers
 
 @dataclass(frozen=True, kw_only=True)
 class Diagonal(Experiment[Gradebook]):
-    """Mark each cell as blank, training or test.
+    """Mark each cell as blank, training or test, as the first paper's diagonal walk does.
 
     Args:
         first_task: Where the walk starts, counting from 1 among the tasks that have scores.

@@ -39,7 +39,9 @@ def psnr(picture: Floats, clean: Floats) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class ImageRecovery(Experiment[bytes]):
-    """The subject is the bytes of a picture file. The clean picture serves only to work out PSNR.
+    """Recover a picture from noise with GRMF, RMF-MM and GRALS.
+
+    The subject is the bytes of a picture file. The clean picture serves only to work out PSNR.
 
     Args:
         noise: "salt-and-pepper" turns pixels black or white; "gaussian" adds N(0, 1) to them.

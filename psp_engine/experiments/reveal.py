@@ -20,7 +20,7 @@ _CURVE_KS = (1, 2, 3, 4, 5, 6)
 
 @dataclass(frozen=True, kw_only=True)
 class Reveal(Experiment[None]):
-    """Fit the model without offsets, so that each prediction is a dot product and nothing else.
+    """Hide scores of a synthetic class of known rank, and predict each as a plain dot product.
 
     Args:
         rank: How many hidden skills the scores are made from.

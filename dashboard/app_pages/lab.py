@@ -1,0 +1,40 @@
+"""How does it work, and what did the papers find?"""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from dashboard.components.page import heading, plain_errors
+from dashboard.desk import Desk
+from dashboard.graphs import show_graphs
+from dashboard.lab import basics, bench, first_paper, second_paper
+from dashboard.transcript import show_transcript
+from dashboard.visitors import current_desk
+
+TOPICS: dict[str, dict[str, Callable[[Desk], None]]] = {
+    "Basics": {"Hide, predict, reveal": basics.reveal, "Leaderboard": basics.leaderboard},
+    "GAK paper": {
+        "Error surface": first_paper.surface,
+        "Evolution": first_paper.population,
+        "Searches compared": first_paper.searches,
+        "Test cells": first_paper.diagonal,
+        "Memorising": first_paper.memorising,
+    },
+    "GRMF paper": {
+        "Wrong scores": second_paper.corruption,
+        "Picture": second_paper.image,
+        "Graphs": lambda desk: show_graphs(),
+        "α × λ": second_paper.alpha_lambda,
+        "Ranks": second_paper.ranks,
+        "Solvers": second_paper.solvers,
+        "Transcripts": lambda desk: show_transcript(),
+    },
+}
+
+desk = current_desk()
+heading("Lab", "How does it work, and what did the papers find?")
+with st.container(horizontal=True, gap="medium"):
+    topic = bench.choice(desk, "topic", "Topic", list(TOPICS), label_visibility="collapsed")
+    title = bench.choice(desk, topic, "Demonstration", list(TOPICS[topic]), label_visibility="collapsed")
+with plain_errors():
+    TOPICS[topic][title](desk)

@@ -1,0 +1,87 @@
+"""How factorisation predicts, and which method does it best."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.charts.errors import leaderboard_chart
+from dashboard.components.page import bound
+from dashboard.desk import Desk
+from dashboard.lab import bench, curves
+from dashboard.lab.grids import reveal_chart
+from psp_engine.experiments import Findings, build_experiment
+from psp_engine.experiments.leaderboard import AVERAGES
+
+_STAGES = {
+    "Hide": "The orange scores are hidden from the model. Can you guess them from their rows and columns?",
+    "Predict": "Each estimate (≈) is a dot product of a student's and a task's factors. Click one to see it.",
+    "Reveal": "The true score is in bold. The estimates come close once K reaches the true number of skills.",
+}
+_BOARD = {"title": "Method", "rmse": "RMSE", "spread": "± over folds", "mae": "Err1", "seconds": "Seconds"}
+
+
+def reveal(desk: Desk) -> None:
+    with bench.controls():
+        stage = bench.choice(desk, "stage", "Step", list(_STAGES))
+        rank = bench.slider(desk, "rank", "True number of skills", range(1, 5), 2)
+        k = bench.slider(desk, "reveal.k", "Skills in the model (K)", range(1, 7), 2)
+        hidden = bench.slider(
+            desk, "hidden", "Hidden", [0.1, 0.2, 0.3, 0.5], 0.2, format_func="{:.0%}".format
+        )
+    bench.look(_STAGES[stage])
+    experiment = build_experiment("reveal", rank=rank, k=k, hidden=hidden)
+    findings = bench.conduct(desk, experiment)
+    cells = findings.tables["cells"].set_index(["student", "task"], drop=False)
+    offered = cells.index[cells["hidden"]].tolist()
+    picked = desk.choice("lab.cell") if desk.choice("lab.cell") in offered else offered[0]
+
+    def pick() -> None:
+        for point in st.session_state["lab.grid"].selection.points:
+            if (point["y"], point["x"]) in offered:
+                desk.choose("lab.cell", (point["y"], point["x"]))
+
+    chart = reveal_chart(findings.tables["cells"], stage, None if stage == "Hide" else picked)
+    charts = [bench.project(chart, "Scores with some hidden", key="lab.grid", on_select=pick)]
+    if stage == "Hide":
+        st.caption(findings.source)
+        return
+    left, right = st.columns(2, gap="large")
+    with left:
+        keep = bound("lab.cell", picked, lambda cell: desk.choose("lab.cell", cell))
+        st.selectbox("Cell", offered, format_func=lambda cell: "Student {}, task {}".format(*cell), **keep)
+        _show_dot_product(findings.tables["terms"].set_index(["student", "task"]).loc[[picked]])
+    if stage == "Reveal":
+        curve = findings.tables["curve"].set_index("k")
+        by_k = curves.lines({"Hidden scores": curve["rmse"]}, curves.K, "RMSE", yaxis_rangemode="tozero")
+        curves.with_average(by_k, curve.index, curve["task_mean_rmse"]).update_layout(height=260)
+        with right:
+            charts.append(bench.project(by_k, "Error on the hidden scores against K"))
+        bench.report(experiment, findings, *charts)
+
+
+def _show_dot_product(terms: pd.DataFrame) -> None:
+    products = (f"({row.student_factor:.2f} × {row.task_factor:.2f})" for row in terms.itertuples())
+    st.markdown(f"#### {' + '.join(products)} ≈ {terms['product'].sum():.0f}", anchors=False)
+    st.caption(
+        "For each skill: how much the student has × how much the task asks. Estimates stop at 0 and 100."
+    )
+
+
+def leaderboard(desk: Desk) -> None:
+    bench.look("Every method predicts the same hidden scores. Where the whiskers overlap, call it a draw.")
+    book = bench.chosen_book(desk)
+    bench.follow(desk, build_experiment("leaderboard", **bench.side_columns(desk, book)), book, _draw_board)
+
+
+def _draw_board(findings: Findings) -> list[Any]:
+    board = findings.tables["leaderboard"]
+    kinds = board["method"].isin(AVERAGES).map({True: "average", False: "method"})
+    chart = leaderboard_chart(board.assign(label=board["title"], kind=kinds))
+    chart.update_traces(name="Method", selector=lambda bars: bars.name != "Plain average")
+    left, right = st.columns([4, 3])
+    with left:
+        bench.project(chart, "Each method's error on unseen scores")
+    table = board[list(_BOARD)].rename(columns=_BOARD)
+    right.dataframe(table.style.format(precision=2), hide_index=True, height="content")
+    return [chart]

@@ -1,0 +1,129 @@
+"""Demonstrations of Zhang et al. (2020): a robust loss, and graphs of similar students and tasks."""
+
+import streamlit as st
+
+from dashboard.charts.style import BASELINE
+from dashboard.desk import Desk
+from dashboard.lab import bench, curves
+from dashboard.lab.grids import corruption_chart, pictures_chart
+from dashboard.lab.surfaces import mark_best, surface_chart
+from psp_engine.experiments import build_experiment
+from psp_engine.experiments.corruption import Corruption, compare
+from psp_engine.experiments.image import NOISES
+
+_PERCENT = "{:.0%}".format
+_PUBLISHED = "The published model has no offsets for students and tasks."
+_SOLVERS = {"reweighted": "Reweighted (our default)", "ladmpsap": "The paper's Algorithm 1"}
+_SWEEPS = {"salt-and-pepper": (0.05, 0.2, 0.35, 0.5, 0.65), "gaussian": (0.45, 0.6, 0.75, 0.9)}
+
+
+def corruption(desk: Desk) -> None:
+    bench.look(
+        "Some scores are mistyped as 0 or full marks. A squared loss chases them; a robust one resists."
+    )
+    with bench.controls():
+        share = bench.slider(
+            desk, "wrong", "Wrong scores", Corruption.shares, 0.1, format_func=_PERCENT, width=320
+        )
+        graphs = bench.switch(desk, "graphs", "Graphs", True, help="Draw on similar students and tasks.")
+        book = bench.chosen_book(desk)
+    experiment = build_experiment("corruption", **bench.side_columns(desk, book))
+    findings = bench.conduct(desk, experiment, book)
+    errors = findings.tables["errors"]
+    average = errors[errors["method"] == "Task mean"]
+    shown = errors.drop(average.index).loc[lambda rows: rows["graphs"] == graphs]
+    shown["title"] = shown["robust"].map({True: "Robust loss: ", False: "Squared loss: "}) + shown["method"]
+    axes = {"xaxis_tickformat": ".0%", "yaxis_range": [0, 1.05 * errors["mae"].max()]}
+    chart = curves.lines_by(shown, "title", "share", "mae", "Share of wrong scores", curves.MAE, **axes)
+    curves.with_average(chart, average["share"], average["mae"])
+    chart.add_vline(share, line={"color": BASELINE, "width": 14}, opacity=0.25)
+    left, right = st.columns([2, 3])
+    with left:
+        grid = bench.project(
+            corruption_chart(findings.tables["cells"], share), "The corrupted training scores"
+        )
+    with right:
+        bench.project(chart, "Error on true unseen scores against the share of wrong ones")
+    bench.report(experiment, findings, chart, grid, verdict=compare(errors, share))
+
+
+def alpha_lambda(desk: Desk) -> None:
+    bench.look("Dark is good. A broad valley means that many settings do about equally well.")
+    with bench.controls():
+        k = bench.slider(desk, "alpha.k", "Hidden skills (K)", (1, 2, 4, 8, 16), 4)
+        preset = bench.preset(desk, "grmf", _PUBLISHED)
+        book = bench.chosen_book(desk)
+    experiment = build_experiment("alpha-lambda", preset, k=k, **bench.side_columns(desk, book))
+    findings = bench.conduct(desk, experiment, book)
+    chart = surface_chart(findings.tables["surface"], "alpha", "lam", "validation_mae")
+    mark_best(chart, *findings.tables["best"].iloc[0][["alpha", "lam"]])
+    bench.report(experiment, findings, bench.project(chart, "Validation error over α and λ"))
+
+
+def ranks(desk: Desk) -> None:
+    bench.look(
+        "Each method is tuned afresh at each K and tested on unseen scores. A flat line forgives a poor K."
+    )
+    with bench.controls():
+        preset = bench.preset(desk, "grmf", _PUBLISHED)
+        book = bench.chosen_book(desk)
+    experiment = build_experiment("ranks", preset, **bench.side_columns(desk, book))
+    findings = bench.conduct(desk, experiment, book)
+    table = findings.tables["curves"]
+    chart = curves.lines_by(
+        table, "method", "k", "mae", curves.K, curves.MAE, xaxis=curves.k_axis(table["k"])
+    )
+    average = table.drop_duplicates("k")
+    curves.with_average(chart, average["k"], average["task_mean_mae"])
+    bench.report(experiment, findings, bench.project(chart, "Error on unseen scores against K"))
+
+
+def solvers(desk: Desk) -> None:
+    bench.look(
+        "Two solvers descend the same objective. Watch where they meet, and when the error stops falling."
+    )
+    with bench.controls():
+        preset = bench.preset(desk, "grmf", _PUBLISHED)
+        book = bench.chosen_book(desk)
+    experiment = build_experiment("solvers", preset, **bench.side_columns(desk, book))
+    findings = bench.conduct(desk, experiment, book)
+    table = findings.tables["curves"].replace({"solver": _SOLVERS})
+    objective, error = (
+        curves.lines_by(table, "solver", "sweeps", column, "Steps allowed", title)
+        for column, title in (("objective", "Objective on training scores"), ("mae", "Err1 on unseen scores"))
+    )
+    average = table.drop_duplicates("sweeps")
+    curves.with_average(error, average["sweeps"], average["task_mean_mae"])
+    left, right = st.columns(2)
+    with left:
+        bench.project(objective, "Each solver's objective")
+    with right:
+        bench.project(error, "Each solver's error on unseen scores")
+    bench.report(experiment, findings, objective, error)
+
+
+def image(desk: Desk) -> None:
+    bench.look(
+        "A picture is a table of scores too. Each method sees only the noisy one; higher dB is closer."
+    )
+    with bench.controls():
+        noise = bench.choice(desk, "noise", "Noise", NOISES, format_func=str.capitalize)
+        shares = [step / 10 for step in range(1, 10)]
+        share = bench.slider(desk, "pixels", "Pixels corrupted", shares, 0.4, format_func=_PERCENT)
+        k = bench.slider(desk, "image.k", "Rank (K)", (1, 2, 4, 6, 10, 16), 10)
+        sweep = bench.switch(desk, "sweep", "Curve over noise")
+        with st.popover("Your picture", icon=":material/upload:"):
+            upload = st.file_uploader("Picture", ["png", "jpg", "jpeg", "gif", "bmp", "webp"])
+    others = [other for other in _SWEEPS[noise] if sweep and other != share]
+    experiment = build_experiment("image", noise=noise, shares=(*others, share), k=k)
+    findings = bench.conduct(desk, experiment, upload.getvalue() if upload else None)
+    table = findings.tables["psnr"]
+    quality = table[table["share"] == share].set_index("method")["psnr"].map("<br>{:.1f} dB".format)
+    captioned = {title + quality.get(title, "<br> "): picture for title, picture in findings.pictures.items()}
+    charts = [bench.project(pictures_chart(captioned), "The clean, noisy and recovered pictures")]
+    if sweep:
+        ordered = table.sort_values("share", kind="stable")
+        titles = "Share of pixels corrupted", "PSNR in dB"
+        chart = curves.lines_by(ordered, "method", "share", "psnr", *titles, xaxis_tickformat=".0%")
+        charts.append(bench.project(chart, "PSNR against the amount of noise"))
+    bench.report(experiment, findings, *charts)
