@@ -1,6 +1,6 @@
 """One whole tune-and-fit on the scores that it is allowed to see."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +22,7 @@ from psp_engine.splits import validation_folds
 from psp_engine.workers import Workers
 
 FALLBACK = ZScore(caution=1.0)
+_SLICE = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,22 +87,27 @@ class Learner:
         fractions = model.fit(self.visible).predict(rows, columns)
         return self.visible.clip(fractions, columns) * self._scale[columns]
 
-    def estimates(self, refit: Refit, rows: Ints, columns: Ints) -> Estimates:
-        predicted = self._fractions(refit.fitted, rows, columns)
-        learned = self._audit.keeps(rows, columns)
-        ranges = np.empty((2, len(rows)))
+    def estimates(
+        self, refit: Refit, rows: Ints, columns: Ints, map: Callable[..., Iterable[None]] = map
+    ) -> Estimates:
+        """Work in slices, through `map`: a large transcript has many million blanks."""
+        points, less_certain = np.empty((3, len(rows))), ~self._audit.keeps(rows, columns)
+        evidence = {False: (refit.candidate.cells, refit.candidate.predicted)}
+        if less_certain.any():
+            evidence[True] = self._try_fallback()
 
-        def fill(cells: Mask, tried: KnownScores, tried_predicted: Floats) -> None:
-            wanted = rows[cells], columns[cells], predicted[cells]
-            ranges[:, cells] = predict_ranges(self.visible, tried, tried_predicted, *wanted)
+        def fill(start: int) -> None:
+            part = slice(start, start + _SLICE)
+            students, tasks, (predicted, *ends) = rows[part], columns[part], points[:, part]
+            predicted[:] = self._fractions(refit.fitted, students, tasks)
+            for doubtful, tried in evidence.items():
+                if (cells := less_certain[part] == doubtful).any():
+                    wanted = students[cells], tasks[cells], predicted[cells]
+                    ends[0][cells], ends[1][cells] = predict_ranges(self.visible, *tried, *wanted)
+            points[:, part] *= self._scale[tasks]
 
-        if learned.any():
-            fill(learned, refit.candidate.cells, refit.candidate.predicted)
-        if not learned.all():
-            fill(~learned, *self._try_fallback())
-        scale = self._scale[columns]
-        low, high = ranges * scale
-        return Estimates(self._book, rows, columns, predicted * scale, low, high, ~learned)
+        list(map(fill, range(0, len(rows), _SLICE)))
+        return Estimates(self._book, rows, columns, points[0], points[1], points[2], less_certain)
 
     def _fractions(self, fitted: Fitted, rows: Ints, columns: Ints) -> Floats:
         """The fallback stands in where the filter kept a student's or task's own scores from the model."""

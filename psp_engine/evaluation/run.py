@@ -20,6 +20,7 @@ from psp_engine.evaluation.settings import RunSettings
 from psp_engine.gradebook import Gradebook, KnownScores, SideData
 from psp_engine.models.averages import TaskMean, ZScore
 from psp_engine.models.base import Model
+from psp_engine.models.blas import one_blas_thread
 from psp_engine.searches.checkpoint import Checkpoint
 from psp_engine.splits import deal_folds
 from psp_engine.workers import WorkerChoice, Workers
@@ -80,6 +81,7 @@ class Run:
     def cancel(self) -> None:
         self._workers.cancel()
 
+    @one_blas_thread()
     def execute(self, on_step: Callable[[Progress], None] | None = None) -> RunResult:
         """Return the result, or after `cancel` the best so far; raise `Cancelled` if there is none."""
         self._pacer.mark()
@@ -105,10 +107,16 @@ class Run:
             chosen = [step.chosen for step in steps if step.chosen]
             if len(chosen) < len(steps):
                 raise RunError("Every fit diverged, so there is no result. Try a smaller learning rate β.")
-            blanks = self._wanted or np.nonzero(~self.book.fitted & self.book.started_tasks)
-            wanted = [blanks, *map(self._places, tests)]
-            estimates = list(steering.map(Learner.estimates, learners, chosen, *zip(*wanted, strict=True)))
+        # Not on the workers, which take no more jobs after a cancel.
+        with ThreadPoolExecutor(self._workers.count) as finishing:
+            places = zip(*map(self._places, tests), strict=True)
+            held_out = finishing.map(Learner.estimates, learners[1:], chosen[1:], *places)
+            estimates = [learners[0].estimates(chosen[0], *self._wanted_cells(), finishing.map), *held_out]
         return self._result(chosen[0], estimates, learners[1:], tests, pd.concat(trials, ignore_index=True))
+
+    def _wanted_cells(self) -> tuple[Ints, Ints]:
+        blanks = ~self.book.fitted & self.book.started_tasks
+        return self._wanted or np.divmod(np.flatnonzero(blanks), self.book.shape[1])
 
     def _test_cells(self) -> list[Ints]:
         count = min(self.settings.folds, len(self._known))

@@ -7,6 +7,8 @@ import pytest
 
 from psp_engine.gradebook import KnownScores
 from psp_engine.models.averages import TaskMean, ZScore
+from psp_engine.models.corrections import KernelCorrection, TreeCorrection
+from psp_engine.models.gaussian import Gaussian
 from psp_engine.models.grmf import RobustFactorisation
 from psp_engine.models.ladmpsap import LadmpsapFactorisation
 from psp_engine.models.neighbours import NeighbourMean
@@ -28,6 +30,9 @@ MODELS = {
     "PMF": RobustFactorisation(lam=1, alpha=0, robust=False, offsets=False),
     "NMF": NonNegative(),
     "KNN mean": NeighbourMean(),
+    "Gaussian": Gaussian(),
+    "similar cases": KernelCorrection(),
+    "trees": TreeCorrection(),
 }
 
 
