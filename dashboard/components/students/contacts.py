@@ -141,14 +141,11 @@ def _show_card(desk: Desk, book: Gradebook, forecast: Forecast, student: Any) ->
     figures = "No grade yet" if np.isnan(student.current) else f"{student.current:.0f}% so far"
     if not settled:
         figures += f" · forecast {student.final:.0f}%, {likely(student.low, student.high)}"
-    with st.container(
-        border=True, horizontal=True, vertical_alignment="center", key=f"contact_{student.Index}"
-    ):
-        st.markdown(
-            f"**{student.Index + 1}\\. {escape_markdown(name)}** &nbsp;{badges} &nbsp;:gray[{figures}]  \n"
-            + escape_markdown(student.reasons),
-            width="stretch",
-        )
+    card = st.container(border=True, key=f"contact_{student.Index}")
+    text, actions = card.columns([3.6, 1], vertical_alignment="center")
+    title = f"**{student.Index + 1}\\. {escape_markdown(name)}** &nbsp;{badges} &nbsp;:gray[{figures}]"
+    text.markdown(f"{title}  \n{escape_markdown(student.reasons)}")
+    with actions.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
         if st.button("Message", key=f"message_{student.Index}"):
             show_message(forecast, student.student, name)
         st.button(
