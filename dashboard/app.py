@@ -5,7 +5,8 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.components.sidebar import show_sidebar
-from dashboard.visitors import current_desk
+from dashboard.components.sign_in import show_sign_in
+from dashboard.visitors import arrive, current_visitor
 
 HERE = Path(__file__).parent
 ICONS = {
@@ -24,6 +25,9 @@ st.set_page_config(
     "PSP", str(HERE / "icon.svg"), layout="wide", initial_sidebar_state=240, menu_items={"About": ABOUT}
 )
 st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"), size="large")
+if current_visitor() is None:
+    st.navigation([st.Page(show_sign_in, title="Sign in")], position="hidden").run()
+    st.stop()
 page = st.navigation(
     [
         st.Page(f"app_pages/{name}.py", title=name.title(), icon=f":material/{icon}:")
@@ -31,6 +35,7 @@ page = st.navigation(
         if (HERE / "app_pages" / f"{name}.py").exists()
     ]
 )
+desk = arrive()
 with st.sidebar:
-    show_sidebar(current_desk())
+    show_sidebar(desk)
 page.run()

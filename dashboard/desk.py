@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, MutableMapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cachetools import LRUCache
 
 from dashboard.jobs import Job
-from dashboard.runs import RunRecord
+from dashboard.runs import RunRecord, launch, restore
+from dashboard.shelf import Shelf
 from psp_engine.errors import RunError
 
 # The engine is imported where it is used, so that the first screen does not wait for it.
@@ -21,17 +22,28 @@ if TYPE_CHECKING:
     from psp_engine.filtering import ActivityFilter
     from psp_engine.gradebook import Gradebook
     from psp_engine.readers import Reading
+    from psp_engine.workspace.course import Course
 
 T = TypeVar("T")
 
-_MOST_RUNS = 12
+_SETUP = "course_setup"
 _MOST_CACHED = 48
 _SECONDS_TO_STOP = 5
 
 
 class Desk:
-    def __init__(self, reading: Reading | None = None) -> None:
-        self._reading = reading
+    """Changes to the open course are saved as they are made. A sample belongs to no course.
+
+    Args:
+        shelf: The visitor's courses.
+        tab: Gives the memory of the browser tab that is calling, if one is. Tabs share a desk.
+    """
+
+    def __init__(self, shelf: Shelf, tab: Callable[[], MutableMapping[Any, Any] | None]) -> None:
+        self.shelf, self._tab = shelf, tab
+        self._edition = object()
+        self._course: str | None = None
+        self._reading: Reading | None = None
         self._history: list[Gradebook] = []
         self._filter: ActivityFilter | None = None
         self._runs: list[RunRecord] = []
@@ -63,25 +75,74 @@ class Desk:
 
         return self._filter or DEFAULT_FILTER
 
-    def open(self, reading: Reading, history: Sequence[Gradebook] = ()) -> None:
-        """Turn to another gradebook. Earlier runs stay, marked as stale."""
-        if self.active_run:
-            self.active_run.job.cancel()
-        self._reading, self._history, self._filter, self._choices = reading, list(history), None, {}
+    @property
+    def course(self) -> Course | None:
+        return self.shelf.get(course) if (course := self._course) else None
+
+    def open(self, reading: Reading | None, history: Sequence[Gradebook] = ()) -> None:
+        """Turn to a gradebook that is not saved, or to none."""
+        self.stop_run()
+        with self._lock:
+            self._course, self._reading, self._history, self._filter = None, reading, list(history), None
+            self._runs, self._picked_run, self._choices = [], None, {}
+            self._cache.clear()
+            self._outdate_other_tabs()
+
+    def open_course(self, course_id: str, reading: Reading | None = None) -> None:
+        """Turn to a course on the shelf. `reading` saves reading its latest upload again."""
+        reading = reading or self.shelf.get(course_id).latest.read()
+        # A run that is stopped keeps its best so far, which may belong to this very course.
+        self.stop_run()
+        course = self.shelf.get(course_id)
+        runs, latest = restore(course), course.latest
+        with self._lock:
+            self.open(reading, latest.offerings)
+            self._course, self._filter, self._runs = course_id, latest.filter, runs
+            self._choices[_SETUP] = latest.setup
+            self.shelf.hold_only(course_id)
 
     def revise(self, reading: Reading) -> None:
         """Take a corrected reading of the same gradebook, keeping the filter and choices."""
-        self._reading = reading
+        if self._save(lambda course: course.revised(reading)):
+            self._reading = reading
 
     def set_history(self, history: Sequence[Gradebook]) -> None:
-        self._history = list(history)
+        if self._save(lambda course: course.deciding(offerings=tuple(history))):
+            self._history = list(history)
 
     def set_filter(self, rule: ActivityFilter) -> None:
-        self._filter = rule
+        if self._save(lambda course: course.deciding(filter=rule)):
+            self._filter = rule
 
     def saved_books(self) -> list[Gradebook]:
         """The user's saved courses as last uploaded."""
-        return []
+        return list(self.shelf.books().values())
+
+    # Tabs
+
+    @property
+    def tab_is_behind(self) -> bool:
+        """Whether another tab has changed the gradebook or its set-up since the calling one was drawn."""
+        return (self._tab() or {}).get("edition", self._edition) is not self._edition
+
+    def catch_up(self) -> None:
+        if (tab := self._tab()) is not None:
+            tab["edition"] = self._edition
+
+    def _outdate_other_tabs(self) -> None:
+        if self._tab() is not None:
+            self._edition = object()
+            self.catch_up()
+
+    def _save(self, edit: Callable[[Course], Course]) -> bool:
+        """Refuse a change from a tab that is behind: it may be meant for another course."""
+        with self._lock:
+            if self.tab_is_behind:
+                return False
+            if self._course:
+                self.shelf.change(self._course, edit)
+            self._outdate_other_tabs()
+            return True
 
     # Names
 
@@ -133,18 +194,22 @@ class Desk:
 
     def start_run(self, settings: RunSettings) -> RunRecord:
         """Run on the open gradebook with the desk's filter, or raise `RunError` to say why not."""
-        from psp_engine.evaluation import Run
+        from psp_engine.workspace.course import MOST_RUNS
 
         with self._lock:
             if self.book is None:
                 raise RunError("Open a gradebook first.")
             if self.active_run:
                 raise RunError("Another run is under way. Wait for it, or stop it on the Run page.")
-            run = Run(self.book, replace(settings, filter=self.filter))
             number = self._runs[-1].number + 1 if self._runs else 1
-            record = RunRecord(number, run, Job(run.execute, run.cancel))
-            self._runs, self._picked_run = [*self._runs, record][-_MOST_RUNS:], None
+            record = launch(number, self.book, replace(settings, filter=self.filter), self.shelf, self.course)
+            self._runs, self._picked_run = [*self._runs, record][-MOST_RUNS:], None
             return record
+
+    def stop_run(self) -> None:
+        if record := self.active_run:
+            record.job.cancel()
+            record.job.wait(_SECONDS_TO_STOP)
 
     def pick_run(self, record: RunRecord) -> None:
         self._picked_run = record
@@ -159,7 +224,7 @@ class Desk:
         with self._lock:
             if name in self._jobs:
                 self._jobs[name].cancel()
-            self._jobs[name] = Job(work, stop)
+            self._jobs[name] = Job(work, stop, owner=self.shelf)
             return self._jobs[name]
 
     def stop_jobs(self) -> None:
@@ -169,11 +234,24 @@ class Desk:
         for job in jobs:
             job.wait(_SECONDS_TO_STOP)
 
+    def forget_derived(self) -> None:
+        """Drop the cached values and the jobs, which may hold the scores of a course that is gone."""
+        with self._lock:
+            for job in self._jobs.values():
+                job.cancel()
+            self._jobs = {}
+            self._cache.clear()
+
     def choice(self, name: str, default: Any = None) -> Any:
         return self._choices.get(name, self._lasting_choices.get(name, default))
 
     def choose(self, name: str, value: Any, lasting: bool = False) -> None:
-        """Keep a value until another gradebook is opened or, if `lasting`, beyond that."""
+        """Keep a value until another gradebook is opened or, if `lasting`, beyond that.
+
+        Of these values, only the course set-up is saved.
+        """
+        if name == _SETUP and not self._save(lambda course: course.deciding(setup=value)):
+            return
         (self._lasting_choices if lasting else self._choices)[name] = value
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:

@@ -1,20 +1,110 @@
-"""Put uploads and samples on the desk. A file that cannot be read leaves the desk as it was."""
+"""Put uploads, samples and courses on the desk. A file that cannot be read leaves the desk as it was."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from dashboard.desk import Desk
-from psp_engine.errors import GradebookError
+from dashboard.shelf import Shelf
+from psp_engine.errors import GradebookError, PspError
 from sample_data import Sample
 
 if TYPE_CHECKING:
-    from psp_engine.readers import Source
+    from pathlib import Path
+
+    from psp_engine.readers import Reading, Source
+    from psp_engine.workspace.course import Upload
+
+
+@cache
+def _read_sample(path: "Path") -> "Reading":
+    from psp_engine.readers import read_file
+
+    return read_file(path)
 
 
 def open_sample(desk: Desk, sample: Sample) -> None:
-    from psp_engine.readers import read_file
+    desk.open(_read_sample(sample.path), [_read_sample(path).book for path in sample.history])
 
-    desk.open(read_file(sample.path), [read_file(path).book for path in sample.history])
+
+def open_upload(desk: Desk, reading: "Reading") -> None:
+    """File it under the course that it continues, or else start a course with it."""
+    from psp_engine.workspace.course import Course, Upload
+
+    upload = Upload(reading.source, reading.tasks_source, reading.students_source)
+    if matches := list(_matches(desk.shelf, upload, reading)):
+        _, course_id, upload, reading = max(matches, key=itemgetter(0))
+        desk.shelf.change(course_id, lambda course: course.continued(upload, reading))
+    else:
+        course = Course(reading.book.title, reading.book, (upload,))
+        course_id = course.id
+        desk.shelf.add(course)
+    desk.open_course(course_id, reading)
+
+
+def _matches(
+    shelf: Shelf, upload: "Upload", plain: "Reading"
+) -> Iterator[tuple[float, str, "Upload", "Reading"]]:
+    """Give each course that the upload continues: how surely, its id, and the upload under its set-up."""
+    from psp_engine.workspace.recognition import continuity, resembles
+
+    for course_id, saved in shelf.books().items():
+        # A file that cannot be read with a course's corrections is not of that course.
+        with suppress(PspError):
+            if resembles(saved, plain.book):
+                latest = shelf.get(course_id).latest
+                following = upload.following(latest)
+                reading = plain if following.reads_like(upload) else following.read()
+                if (
+                    evidence := math.inf
+                    if upload.source == latest.source
+                    else continuity(saved, reading.book)
+                ):
+                    yield evidence, course_id, following, reading
+
+
+def split_latest_upload(desk: Desk, course_id: str) -> None:
+    """Undo a match: the course goes back to its previous upload, and the latest opens as a new course."""
+    desk.stop_run()
+    before, alone = desk.shelf.get(course_id).split()
+    desk.shelf.add(alone)
+    _require_saved(desk, alone.id)
+    desk.shelf.change(course_id, lambda _: before)
+    desk.open_course(alone.id)
+
+
+def join_course(desk: Desk, course_id: str, to: str) -> None:
+    """Make a course of one upload the latest upload of another."""
+    desk.stop_run()
+    desk.shelf.change(to, lambda course: course.joined(desk.shelf.get(course_id)))
+    _require_saved(desk, to)
+    desk.open_course(to)
+    desk.shelf.delete(course_id)
+
+
+def _require_saved(desk: Desk, course_id: str) -> None:
+    """An upload that moves is taken from its old course only once the new one is on the disk."""
+    if reason := desk.shelf.unsaved.get(course_id):
+        raise PspError(f"The upload was copied, but stays where it was too. {reason}")
+
+
+def open_course_file(desk: Desk, sources: Sequence["Source"]) -> None:
+    """An imported course never replaces a saved one."""
+    from psp_engine.workspace.course_file import import_course
+
+    course = import_course(sources[0].data)
+    desk.shelf.add(course)
+    desk.open_course(course.id)
+
+
+def delete_course(desk: Desk, course_id: str) -> None:
+    if desk.course and desk.course.id == course_id:
+        desk.open(None)
+    desk.shelf.delete(course_id)
+    desk.forget_derived()
 
 
 def open_sources(desk: Desk, sources: Sequence["Source"]) -> None:
@@ -28,7 +118,7 @@ def open_sources(desk: Desk, sources: Sequence["Source"]) -> None:
             "NAME.tasks.csv and NAME.students.csv, or add them once the gradebook is open."
         )
     if groups:
-        desk.open(read(*groups[0]))
+        open_upload(desk, read(*groups[0]))
     elif desk.reading:
         _, tasks, students = group_sources([desk.reading.source, *sources])[0]
         set_side_tables(desk, tasks or desk.reading.tasks_source, students or desk.reading.students_source)

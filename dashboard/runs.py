@@ -1,12 +1,23 @@
 """A run as the dashboard keeps it: numbered, in the background, and tied to the data it saw."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dashboard.hosting import HOSTING, Mode
 from dashboard.jobs import Job
+from dashboard.shelf import Shelf
+from dashboard.text import duration
+from psp_engine.errors import PspError, RunError
 
 if TYPE_CHECKING:
-    from psp_engine.evaluation import Run, RunResult
+    from psp_engine.evaluation import Run, RunResult, RunSettings
+    from psp_engine.gradebook import Gradebook
+    from psp_engine.workspace.course import Course
+
+_LONG_SECONDS = 60
+_LONGEST_DEMO_SECONDS = 30
+_INTERRUPTED = "It was interrupted: PSP closed before it finished. Start it again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,3 +39,42 @@ class RunRecord:
         """Only for the records in `Desk.finished_runs`."""
         assert self.job.result is not None
         return self.job.result
+
+
+def launch(
+    number: int, book: "Gradebook", settings: "RunSettings", shelf: Shelf, course: "Course | None"
+) -> RunRecord:
+    """Queue a run in the turn of the shelf's owner, and save its start and its end with the course."""
+    from psp_engine.evaluation import Run
+    from psp_engine.workspace.course import SavedRun
+
+    run = Run(book, settings)
+    if HOSTING.mode is Mode.DEMO and run.expected_seconds > _LONGEST_DEMO_SECONDS:
+        raise RunError(
+            f"That would take about {duration(run.expected_seconds)}. Everyone shares this demo, "
+            f"so choose a run of up to {duration(_LONGEST_DEMO_SECONDS)}."
+        )
+    saved = SavedRun(number, len(course.uploads) - 1 if course else 0, book, settings)
+
+    def keep(result: "RunResult | None", error: str | None) -> None:
+        if course:
+            with suppress(PspError):  # The course may have been deleted meanwhile.
+                shelf.change(course.id, lambda current: current.ending(saved.id, result, error))
+
+    if course:
+        shelf.change(course.id, lambda current: current.with_run(saved))
+    job = Job(run.execute, run.cancel, shelf, long=run.expected_seconds > _LONG_SECONDS, then=keep)
+    return RunRecord(number, run, job)
+
+
+def restore(course: "Course") -> list[RunRecord]:
+    from psp_engine.evaluation import Run
+
+    return [
+        RunRecord(
+            saved.number,
+            Run(saved.book, saved.settings),
+            Job.ended(saved.result, None if saved.result else saved.error or _INTERRUPTED),
+        )
+        for saved in course.runs
+    ]

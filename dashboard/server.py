@@ -1,11 +1,13 @@
-"""Serve the dashboard on loopback, with nothing sent to or fetched from anywhere else."""
+"""Serve the dashboard with nothing sent to or fetched from anywhere else."""
 
+import socket
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -14,16 +16,17 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 
+from dashboard.components.uploads import LARGEST_COURSE_FILE_MB
+from dashboard.gate import Gate
+from dashboard.hosting import HOSTING, Mode
 from dashboard.visitors import COOKIE, DESKS, new_token
 from dashboard.warm_up import WARM_UP
 
 HERE = Path(__file__).parent
-LOOPBACK_NAMES = ["127.0.0.1", "localhost"]
 SETTINGS: dict[str, Any] = {
-    "server.address": "127.0.0.1",
-    "server.allowedHosts": LOOPBACK_NAMES,
     "server.headless": True,
-    "server.maxUploadSize": 50,
+    "server.maxUploadSize": LARGEST_COURSE_FILE_MB,
+    "server.enableAgentApi": False,
     "server.fileWatcherType": "none",
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
@@ -48,9 +51,11 @@ _HEADERS = {
 
 
 async def _greet(request: Request, call_next: RequestResponseEndpoint) -> Response:
-    """Confine the page to this server, and give a new browser the cookie that finds its desk."""
+    """Confine the page to this server, and give a new browser the cookie that finds its desk in a demo."""
     response = await call_next(request)
     response.headers.update(_HEADERS)
+    if request.url.path.startswith("/media/"):
+        response.headers["Cache-Control"] = "no-store"
     if COOKIE not in request.cookies and "text/html" in request.headers.get("accept", ""):
         response.set_cookie(COOKIE, new_token(), httponly=True, samesite="lax")
     return response
@@ -61,12 +66,19 @@ def _apologise(error: Exception) -> bool:
     return True
 
 
+def _address() -> str:
+    if HOSTING.mode is Mode.SIGN_IN:
+        return urljoin(HOSTING.auth["redirect_uri"], ".")
+    host = socket.gethostname() if HOSTING.host in ("0.0.0.0", "::") else HOSTING.host
+    return f"http://{host}:{st.get_option('server.port')}"
+
+
 def serve(port: int | None, open_browser: bool) -> None:
     """Block until the server is stopped."""
 
     @asynccontextmanager
     async def lifespan(app: st.App) -> AsyncIterator[None]:
-        address = f"http://127.0.0.1:{st.get_option('server.port')}"
+        address = _address()
         print(f"PSP is at {address}. Press Ctrl+C to stop it.", flush=True)
         WARM_UP.start()
         if open_browser:
@@ -75,8 +87,16 @@ def serve(port: int | None, open_browser: bool) -> None:
         DESKS.close()
 
     middleware = [
-        Middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK_NAMES),
+        Middleware(TrustedHostMiddleware, allowed_hosts=HOSTING.names),
+        Middleware(Gate),
         Middleware(BaseHTTPMiddleware, dispatch=_greet),
     ]
-    app = st.App(HERE / "app.py", lifespan=lifespan, middleware=middleware, on_script_error=_apologise)
-    app.run(config=SETTINGS | ({"server.port": port} if port else {}))
+    app = st.App(
+        HERE / "app.py",
+        secrets={"auth": HOSTING.auth} if HOSTING.auth else None,
+        lifespan=lifespan,
+        middleware=middleware,
+        on_script_error=_apologise,
+    )
+    place = {"server.address": HOSTING.host, "server.allowedHosts": HOSTING.names}
+    app.run(config=SETTINGS | place | ({"server.port": port} if port else {}))

@@ -2,32 +2,31 @@
 
 import secrets
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import MutableMapping
+from typing import Any
 
 import streamlit as st
 from cachetools import LRUCache
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from dashboard.desk import Desk
-
-if TYPE_CHECKING:
-    from psp_engine.readers import Reading
+from dashboard.gate import UPLOADS, grant
+from dashboard.hosting import HOSTING, LOCAL_USER, Mode
+from dashboard.shelf import Shelf
 
 COOKIE = "psp_visitor"
-_MOST_VISITORS = 200
+_MOST_VISITORS = 500
 
 
 class Desks:
-    """`opening` is the file named on the command line, which each new desk starts with."""
-
     def __init__(self) -> None:
-        self.opening: Reading | None = None
         self._desks: LRUCache[str, Desk] = LRUCache(_MOST_VISITORS)
         self._lock = threading.Lock()
 
     def of(self, visitor: str) -> Desk:
         with self._lock:
             if visitor not in self._desks:
-                self._desks[visitor] = Desk(self.opening)
+                self._desks[visitor] = Desk(Shelf(HOSTING.folder_of(visitor)), _calling_tab)
             return self._desks[visitor]
 
     def close(self) -> None:
@@ -40,12 +39,51 @@ class Desks:
 DESKS = Desks()
 
 
+def _calling_tab() -> MutableMapping[Any, Any] | None:
+    return st.session_state if get_script_run_ctx(suppress_warning=True) else None
+
+
 def new_token() -> str:
     return secrets.token_urlsafe(32)
 
 
-def current_desk() -> Desk:
-    """A browser that refuses cookies still gets a desk, which lasts until it refreshes."""
+def browser_token() -> str:
+    """A browser that refuses cookies still gets one, which lasts until it refreshes."""
+    return st.context.cookies.get(COOKIE) or new_token()
+
+
+def unsigned_visitor() -> str:
+    return browser_token() if HOSTING.mode is Mode.DEMO else LOCAL_USER
+
+
+def current_visitor() -> str | None:
+    """None until a sign-in that is needed has been made."""
+    if HOSTING.mode is Mode.SIGN_IN:
+        # An e-mail address can change hands; only the issuer and subject together name one person for good.
+        issuer, subject = st.user.get("iss"), st.user.get("sub")
+        return f"{issuer} {subject}" if st.user.get("is_logged_in") and issuer and subject else None
     if "visitor" not in st.session_state:
-        st.session_state["visitor"] = st.context.cookies.get(COOKIE) or new_token()
-    return DESKS.of(st.session_state["visitor"])
+        st.session_state["visitor"] = unsigned_visitor()
+    return st.session_state["visitor"]
+
+
+def current_desk() -> Desk:
+    if (visitor := current_visitor()) is None:
+        st.stop()
+    return DESKS.of(visitor)
+
+
+def arrive() -> Desk:
+    """Begin a page. A click on a page that another tab has since made out of date is dropped."""
+    desk = current_desk()
+    if desk.tab_is_behind:
+        # A file on its way in is filed by its own contents, whichever course is open.
+        for key in [key for key in st.session_state if not str(key).startswith(("visitor", "upload"))]:
+            del st.session_state[key]
+        st.session_state["was_behind"] = True
+        st.rerun()
+    desk.catch_up()
+    if st.session_state.pop("was_behind", False):
+        st.toast("This tab has caught up with another one. Repeat any change that you just made here.")
+    grant(st.context.cookies, UPLOADS)
+    return desk

@@ -6,9 +6,19 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import dashboard
+from dashboard.hosting import HOSTING
 from dashboard.opening import open_sample
 from dashboard.visitors import DESKS, new_token
 from sample_data import SMALL_CLASS
+
+
+@pytest.fixture(scope="session", autouse=True)
+def data_folder(tmp_path_factory):
+    """Keep this process, and any that it starts, away from the user's own courses."""
+    HOSTING.data = tmp_path_factory.mktemp("data")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PSP_DATA", str(HOSTING.data))
+        yield
 
 
 @pytest.fixture

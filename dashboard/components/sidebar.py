@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard.components.page import remembered, watch
 from dashboard.desk import Desk
+from dashboard.hosting import HOSTING, Mode
 from dashboard.text import counted, escape_markdown
 
 
@@ -11,8 +12,11 @@ def show_sidebar(desk: Desk) -> None:
     if book := desk.book:
         students, tasks = book.shape
         with st.container(gap=None):
-            st.markdown(f"**{escape_markdown(book.title)}**")
+            st.markdown(f"**{escape_markdown((desk.course or book).title)}**")
             st.caption(f"{counted(students, 'student')} · {counted(tasks, 'task')}")
+    if reasons := list(desk.shelf.unsaved.values()):
+        st.warning(f"**Not saved.** {escape_markdown(reasons[0])}")
+        st.button("Try saving again", on_click=desk.shelf.save_again, icon=":material/save:")
     st.toggle(
         "Hide names",
         help="For projecting. Each student becomes a number on every page and in downloads.",
@@ -22,3 +26,6 @@ def show_sidebar(desk: Desk) -> None:
         from dashboard.components.running import show_progress
 
         watch(record.job, lambda: show_progress(record))
+    if HOSTING.mode is Mode.SIGN_IN:
+        st.button("Sign out", on_click=st.logout, icon=":material/logout:", type="tertiary")
+        st.caption(f"Signed in as {escape_markdown(st.user.get('email') or st.user['sub'])}")

@@ -8,7 +8,8 @@ import streamlit as st
 
 from dashboard.components.page import plain_errors
 from dashboard.desk import Desk
-from dashboard.opening import open_sample, open_sources, set_side_tables
+from dashboard.hosting import uploads_allowed
+from dashboard.opening import open_course_file, open_sample, open_sources, set_side_tables
 from dashboard.text import escape_markdown
 from psp_engine.errors import PspError
 from sample_data import SAMPLES
@@ -16,6 +17,8 @@ from sample_data import SAMPLES
 if TYPE_CHECKING:
     from psp_engine.readers import Reading, Source
 
+LARGEST_COURSE_FILE_MB = 500
+_LARGEST_FILE_MB = 50
 _SIDE_TABLES = {
     "tasks": ("Task table", "A row for each task: its label, then max_points, weight, category and so on."),
     "students": ("Student table", "A row for each student: their id, then background columns."),
@@ -24,7 +27,11 @@ _SIDE_TABLES = {
 
 def take_files(label: str, name: str, use: Callable[[list["Source"]], None], **options: Any) -> None:
     """Draw an uploader that hands its files to `use`, then empties itself or says what was wrong."""
+    if not uploads_allowed():
+        st.caption("This demo takes no files.")
+        return
     turn = st.session_state.get(f"{name}_turn", 0)
+    options.setdefault("max_upload_size", _LARGEST_FILE_MB)
     uploaded = st.file_uploader(label, key=f"{name}_{turn}", **options)
     if refusal := st.session_state.pop(f"{name}_refusal", None):
         st.error(escape_markdown(refusal), icon=":material/error:")
@@ -45,7 +52,23 @@ def take_files(label: str, name: str, use: Callable[[list["Source"]], None], **o
 
 
 def show_openers(desk: Desk) -> None:
-    upload, paste = st.tabs([":material/upload: Upload a file", ":material/content_paste: Paste cells"])
+    if uploads_allowed():
+        _show_uploaders(desk)
+    invitation = "Or try a sample" if uploads_allowed() else "Pick a sample"
+    st.markdown(f"**{invitation}** :gray[· synthetic, so nobody in them exists]")
+    for column, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES, strict=True):
+        column.button(sample.title, on_click=open_sample, args=(desk, sample), width="stretch")
+        column.caption(sample.description)
+
+
+def _show_uploaders(desk: Desk) -> None:
+    upload, paste, course_file = st.tabs(
+        [
+            ":material/upload: Upload a file",
+            ":material/content_paste: Paste cells",
+            ":material/unarchive: Import a course",
+        ]
+    )
     with upload:
         take_files(
             "Your LMS's export or your own sheet, just as it is: CSV, Excel or ODS",
@@ -62,10 +85,14 @@ def show_openers(desk: Desk) -> None:
             with plain_errors():
                 open_sources(desk, [Source("Pasted cells.tsv", cells.encode())])
                 st.rerun()
-    st.markdown("**Or try a sample** :gray[· synthetic, so nobody in them exists]")
-    for column, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES, strict=True):
-        column.button(sample.title, on_click=open_sample, args=(desk, sample), width="stretch")
-        column.caption(sample.description)
+    with course_file:
+        take_files(
+            "A course file exported from PSP. It is added beside your other courses.",
+            "upload_course",
+            partial(open_course_file, desk),
+            type="psp",
+            max_upload_size=LARGEST_COURSE_FILE_MB,
+        )
 
 
 def show_side_tables(desk: Desk, reading: "Reading") -> None:

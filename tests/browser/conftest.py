@@ -1,10 +1,12 @@
 """A real server on a free loopback port, and Chromium pages that must never reach beyond it."""
 
 import re
+import secrets
 import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 
@@ -16,18 +18,38 @@ PATIENCE_SECONDS = 90
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
-@contextmanager
-def _serving(*arguments, **process_options):
+# On one computer every browser is the same user, but tests that share a server must not meet.
+_EACH_BROWSER_A_USER = (
+    "from dashboard import launcher, visitors;"
+    "visitors.unsigned_visitor = visitors.browser_token;"
+    "launcher.main()"
+)
+
+
+def _free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "dashboard", "--no-browser", "--port", str(port), *map(str, arguments)]
-    with subprocess.Popen(command, **process_options) as process:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def _listening(command, port, **process_options):
+    with subprocess.Popen(
+        [sys.executable, *map(str, command), "--port", str(port)], **process_options
+    ) as process:
         try:
             _await_port(port, process)
             yield f"http://127.0.0.1:{port}"
         finally:
             process.kill()
+
+
+@contextmanager
+def _serving(*arguments, port=None, program=("-m", "dashboard"), **process_options):
+    with tempfile.TemporaryDirectory() as data:
+        command = [*program, "--no-browser", "--data", data, *arguments]
+        with _listening(command, port or _free_port(), **process_options) as address:
+            yield address
 
 
 def _await_port(port, process):
@@ -37,13 +59,33 @@ def _await_port(port, process):
             if client.connect_ex(("127.0.0.1", port)) == 0:
                 return
         time.sleep(0.1)
-    pytest.fail("The dashboard did not start.")
+    pytest.fail("The server did not start.")
 
 
 @pytest.fixture(scope="session")
 def serving():
-    """`with serving(*command_line_arguments) as address` runs a server of the test's own."""
+    """`with serving(*command_line_arguments) as address` runs a server of the test's own, then kills it.
+
+    It has an empty data folder unless `--data` names one.
+    """
     return _serving
+
+
+@pytest.fixture
+def signed_in_server(browser, serving, tmp_path):
+    """The address of a server that signs users in through an OIDC provider of its own."""
+    with _listening(["-m", "oidc_provider_mock"], _free_port()) as provider:
+        port, settings = _free_port(), tmp_path / "sign-in.toml"
+        settings.write_text(f"""
+            [auth]
+            redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
+            cookie_secret = "{secrets.token_hex(32)}"
+            client_id = "psp"
+            client_secret = "any"
+            server_metadata_url = "{provider}/.well-known/openid-configuration"
+        """)
+        with serving("--sign-in", settings, port=port) as address:
+            yield address
 
 
 @pytest.fixture(scope="session")
@@ -58,7 +100,7 @@ def browser():
 @pytest.fixture(scope="session")
 def server(browser, serving):
     """The shared server's address. Each `page` is a new visitor, so tests do not meet."""
-    with serving() as address:
+    with serving(program=("-c", _EACH_BROWSER_A_USER)) as address:
         yield address
 
 

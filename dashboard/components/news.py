@@ -1,0 +1,115 @@
+"""What the latest upload changed, and the way back if it was filed under the wrong course."""
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.components.courses import day
+from dashboard.components.page import plain_errors
+from dashboard.desk import Desk
+from dashboard.opening import join_course, split_latest_upload
+from dashboard.text import counted, escape_markdown
+from psp_engine.errors import RunError
+from psp_engine.gradebook import Gradebook
+from psp_engine.insights.contacts import LEAST_RISK
+from psp_engine.workspace.changes import Changes, risk_moves
+from psp_engine.workspace.course import Course
+from psp_engine.workspace.recognition import same_class
+
+_MOST_NAMED = 8
+_MOST_ROWS = 2000
+
+
+def show_news(desk: Desk, course: Course, book: Gradebook) -> None:
+    with plain_errors():
+        if len(course.uploads) > 1:
+            _show_changes(desk, course, book)
+        else:
+            _offer_joining(desk, course, book)
+
+
+def _show_changes(desk: Desk, course: Course, book: Gradebook) -> None:
+    previous = course.uploads[-2]
+    before = desk.cached("previous upload", lambda: previous.read().book)
+    changes = desk.cached("changes", lambda: Changes.between(before, book))
+    with st.container(border=True, key="news"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                f"**New in {escape_markdown(course.title)}** :gray[· since the upload of {day(previous.at)}, "
+                "whose set-up still applies]",
+                width="stretch",
+            )
+            undo = st.button(
+                "This is another course",
+                type="tertiary",
+                icon=":material/undo:",
+                help="Puts this course back as it was, and keeps the latest file as a course of its own.",
+            )
+        if undo:
+            split_latest_upload(desk, course.id)
+            st.rerun()
+        st.markdown(_tally(changes))
+        if changes.removed > changes.new:
+            st.warning("This file has fewer scores than the one before. Is it an older export?")
+        _show_moves(desk, course, before, book)
+        if len(changes.cells):
+            with st.expander("The scores that differ", type="compact"):
+                cells = changes.cells.sort_values("before", key=pd.isna, kind="stable").head(_MOST_ROWS)
+                table = cells.assign(student=cells["student"].map(desk.names(book)))
+                st.dataframe(table.rename(columns=str.capitalize), hide_index=True, placeholder="none")
+                if len(cells) < len(changes.cells):
+                    st.caption(f"The first {len(cells):,}, with changed and removed scores first.")
+
+
+def _tally(changes: Changes) -> str:
+    others = {
+        f"{counted(changes.altered, 'score')} changed": changes.altered,
+        f"{counted(changes.removed, 'score')} removed": changes.removed,
+        f"{counted(len(changes.joined), 'student')} joined": changes.joined,
+        f"{counted(len(changes.left), 'student')} left": changes.left,
+    }
+    return " · ".join([counted(changes.new, "new score"), *(words for words in others if others[words])])
+
+
+def _show_moves(desk: Desk, course: Course, before: Gradebook, book: Gradebook) -> None:
+    setup, least_risk = course.latest.setup, desk.choice("least_risk", round(LEAST_RISK * 100)) / 100
+    if book.records is not None:
+        return
+    try:
+        moves = desk.cached(
+            ("risk moves", setup.to_json(), least_risk),
+            lambda: risk_moves(before, book, desk.history, setup, least_risk),
+        )
+    except RunError as reason:
+        st.caption(f"Risks cannot be compared yet. {escape_markdown(reason)}")
+        return
+    titles = {True: ":material/trending_down: **Now at risk**", False: ":material/trending_up: **Recovered**"}
+    for column, (at_risk, title) in zip(st.columns(2), titles.items(), strict=True):
+        names = desk.names(book)[moves.index[moves["at_risk"] == at_risk]]
+        listed = "; ".join(map(escape_markdown, names.head(_MOST_NAMED))) or "Nobody"
+        more = f", and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        column.container(key=f"at_risk_{at_risk}").markdown(f"{title}  \n{listed}{more}")
+
+
+def _offer_joining(desk: Desk, course: Course, book: Gradebook) -> None:
+    """Only the teacher can tell a file whose scores do not carry over from another subject's."""
+    alike = desk.cached(
+        "same class",
+        lambda: {
+            other: saved.title
+            for other, saved in desk.shelf.books().items()
+            if other != course.id and same_class(saved, book)
+        },
+    )
+    # Once work has been done on a course, it has been accepted as one of its own.
+    if not alike or course.runs:
+        return
+    with st.container(border=True):
+        st.markdown(
+            "**Saved as a new course.** You have another with these students, but its scores are not in "
+            "this file. If this is a newer export of it after all:"
+        )
+        buttons = st.container(horizontal=True)
+        for other, title in alike.items():
+            if buttons.button(f"File it under {escape_markdown(title)}", key=f"join_{other}"):
+                join_course(desk, course.id, other)
+                st.rerun()

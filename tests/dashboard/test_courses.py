@@ -1,0 +1,154 @@
+"""Saved courses as the dashboard uses them, in the awkward orders too."""
+
+import pytest
+
+from dashboard.desk import Desk
+from dashboard.opening import delete_course, open_course_file, open_sample, open_sources
+from dashboard.shelf import Shelf
+from psp_engine import ActivityFilter, RunSettings
+from psp_engine.insights import CourseSetup
+from psp_engine.readers import Corrections, Source
+from psp_engine.workspace.course_file import export_course
+from sample_data import SMALL_CLASS
+from tests.workspace.weeks import SETUP, TASK_TABLE, export, other_subject, table
+
+ENDLESS = RunSettings("gak", "paper")
+CORRECTIONS = Corrections(maxima={"Quiz 1": 12})
+
+
+@pytest.fixture
+def physics(desk):
+    """The id of the open course, which has been set up."""
+    open_sources(desk, [export(table(7)), TASK_TABLE])
+    desk.revise(desk.reading.corrected(CORRECTIONS))
+    desk.choose("course_setup", SETUP)
+    return desk.course.id
+
+
+def restarted(desk, course=None):
+    fresh = Desk(Shelf(desk.shelf.store.path.parent), lambda: None)
+    if course:
+        fresh.open_course(course)
+    return fresh
+
+
+def titles(desk):
+    return sorted(book.title for book in restarted(desk).saved_books())
+
+
+def click(app, label):
+    next(button for button in app.button if button.label == label).click().run()
+    assert not app.exception
+    return app
+
+
+def test_everything_decided_survives_a_restart(desk, physics):
+    desk.set_filter(ActivityFilter(0.25))
+    desk.set_history([desk.book.replace(scores=desk.book.scores / 2, title="Last year")])
+    desk.start_run(RunSettings("z_score")).job.wait()
+    after = restarted(desk, physics)
+    assert (after.reading.corrections, after.choice("course_setup")) == (CORRECTIONS, SETUP)
+    assert [(book.title, book.digest) for book in after.history] == [("Last year", desk.history[0].digest)]
+    assert after.result.estimates.all_rows().equals(desk.result.estimates.all_rows())
+
+
+def test_samples_are_not_stored_and_do_not_touch_the_course_that_was_open(desk, physics):
+    before = desk.shelf.store.path.read_bytes()
+    open_sample(desk, SMALL_CLASS)
+    desk.choose("course_setup", CourseSetup())
+    desk.start_run(RunSettings("z_score")).job.wait()
+    assert desk.shelf.store.path.read_bytes() == before
+
+
+def test_looking_at_pages_writes_nothing(desk, physics, open_page):
+    for name in ("gradebook", "filter", "students"):
+        open_page(name)
+    assert desk.course.revision == 3
+
+
+def test_an_export_finds_its_own_course_whichever_is_open(desk, physics):
+    open_sources(desk, [export(other_subject(7))])
+    assert desk.choice("course_setup") == CourseSetup()
+    for _ in range(2):
+        open_sources(desk, [export(table(9), "export (3).csv")])
+    assert (desk.course.id, len(desk.course.uploads), desk.choice("course_setup")) == (physics, 2, SETUP)
+    assert list(desk.book.tasks.loc["Quiz 1", ["max_points", "category"]]) == [12, "Quiz"]
+    assert titles(desk) == ["Physics", "Physics (2)"]
+
+
+def test_a_match_can_be_undone_and_made_again_by_hand(desk, physics, open_page):
+    digest, later = desk.book.digest, export(table(9), "Later.csv")
+    open_sources(desk, [later])
+    desk.choose("course_setup", SETUP.withdraw("S677474", "Lab 1"))
+    app = click(open_page("gradebook"), "This is another course")
+    assert (desk.course.title, desk.choice("course_setup")) == ("Later", CourseSetup())
+    original = restarted(desk, physics)
+    assert (original.book.digest, original.choice("course_setup")) == (digest, SETUP)
+    open_sources(desk, [later])
+    assert desk.course.title == "Later"
+    click(app.run(), "File it under Physics")
+    assert (titles(desk), desk.reading.source, desk.choice("course_setup")) == (["Physics"], later, SETUP)
+
+
+@pytest.mark.parametrize("cells", [table(9), other_subject(9)], ids=["same course", "another"])
+def test_an_upload_during_a_run_stops_it_and_leaves_it_with_its_own_data(desk, physics, cells):
+    record, digest = desk.start_run(ENDLESS), desk.book.digest
+    open_sources(desk, [export(cells)])
+    record.job.wait()
+    assert (desk.active_run, desk.result) == (None, None)
+    (kept,) = restarted(desk, physics).runs
+    assert (kept.run.book.digest, kept.job.error) == (digest, record.job.error)
+
+
+def test_deleting_the_open_course_during_a_run_is_final(desk, physics, open_page):
+    app, record = open_page("scores"), desk.start_run(ENDLESS)
+    delete_course(desk, physics)
+    record.job.wait()
+    assert "No gradebook is open yet" in [header.value for header in app.run().subheader]
+    assert (desk.saved_books(), desk.runs) == ([], [])
+    assert b"Abara" not in desk.shelf.store.path.read_bytes()
+
+
+def test_a_tab_that_is_behind_cannot_change_the_course_that_another_opened(desk, physics, open_page):
+    behind, other = open_page("filter"), open_page("gradebook")
+    other.file_uploader[0].set_value([("Art.csv", export(other_subject()).data, "text/csv")]).run()
+    behind.slider(key="student_activity").set_value(50).run()
+    assert (desk.course.title, desk.filter) == ("Art", ActivityFilter())
+    assert "caught up" in behind.toast[0].value
+    behind.slider(key="student_activity").set_value(50).run()
+    assert desk.course.latest.filter == ActivityFilter(0.5)
+
+
+def test_an_import_is_added_beside_the_course_it_came_from(desk, physics):
+    open_course_file(desk, [Source("Physics.psp", export_course(desk.course))])
+    assert (titles(desk), desk.choice("course_setup")) == (["Physics", "Physics (2)"], SETUP)
+
+
+def test_work_goes_on_beside_a_damaged_file_and_is_saved_once_it_is_moved_away(desk, open_page):
+    path = desk.shelf.store.path
+    path.parent.mkdir(parents=True)
+    path.write_bytes(b"damaged" * 100)
+    assert "damaged" in open_page("gradebook").warning[0].value
+    open_sources(desk, [export(table(7))])
+    desk.choose("course_setup", SETUP)
+    desk.start_run(RunSettings("z_score")).job.wait()
+    app = open_page("scores")
+    assert "Not saved" in app.sidebar.warning[0].value
+    assert path.read_bytes() == b"damaged" * 100
+    path.unlink()
+    assert not click(app, "Try saving again").sidebar.warning
+    assert restarted(desk, desk.course.id).result.settings.method == "z_score"
+
+
+def test_the_news_names_nobody_while_names_are_hidden(desk, physics, open_page):
+    open_sources(desk, [export(table())])
+    names = desk.book.students["name"]
+
+    def named():
+        app = open_page("gradebook")
+        shown = f"{[text.value for text in app.markdown]} {app.dataframe[0].value.to_csv()}"
+        return [name for name in names if name in shown]
+
+    assert named()
+    desk.choose("hide_names", True, lasting=True)
+    assert not named()
