@@ -1,7 +1,7 @@
 """What every demonstration shares: its controls' row, running it, and showing and saving what it found."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from hashlib import sha256
 from typing import Any
 
 import plotly.graph_objects as go
@@ -21,16 +21,18 @@ _SAVED_CONFIG = {"showSendToCloud": False, "displaylogo": False}
 
 
 def look(sentence: str) -> None:
-    st.markdown(f"##### :material/visibility: {sentence}", anchors=False)
+    st.markdown(f"#### :material/visibility: {sentence}", anchors=False)
 
 
 def controls() -> Any:
     return st.container(horizontal=True, gap="medium", vertical_alignment="bottom")
 
 
-def slider(desk: Desk, name: str, label: str, values: Sequence[Any], default: Any, **options: Any) -> Any:
+def slider(
+    desk: Desk, name: str, label: str, values: Sequence[Any], default: Any, width: int = 190, **options: Any
+) -> Any:
     kept = remembered(desk, f"lab.{name}", default, values)
-    return st.select_slider(label, values, **{"width": 190} | options | kept)
+    return st.select_slider(label, values, width=width, **options | kept)
 
 
 def switch(desk: Desk, name: str, label: str, default: bool = False, **options: Any) -> bool:
@@ -58,8 +60,9 @@ def side_columns(desk: Desk, book: Gradebook | None) -> dict[str, Sequence[str]]
 
 def conduct(desk: Desk, experiment: Experiment[Any], subject: Gradebook | bytes | None = None) -> Findings:
     """Run a quick experiment, or recall it."""
+    fingerprint = sha256(subject).digest() if isinstance(subject, bytes) else subject and subject.digest
     with st.spinner("Working it out…"):
-        return desk.cached((experiment, subject), lambda: experiment.run(subject))
+        return desk.cached((experiment, fingerprint), lambda: experiment.run(subject))
 
 
 def follow(
@@ -108,8 +111,7 @@ def project(chart: go.Figure, alt: str, **options: Any) -> go.Figure:
 
 def report(experiment: Experiment[Any], findings: Findings, *charts: go.Figure, verdict: str = "") -> None:
     """Close a demonstration with its result in words, what it was made on, and the downloads."""
-    findings = replace(findings, verdict=verdict or findings.verdict)
-    st.markdown(f"**{escape_markdown(findings.verdict)}**")
+    st.markdown(f"#### {escape_markdown(verdict or findings.verdict)}", anchors=False)
     st.caption(escape_markdown(findings.source))
     name = experiment.name
     replay = f"Replay with `psp lab {name} [FILE] --settings {name}.json`."

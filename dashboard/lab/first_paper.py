@@ -85,9 +85,7 @@ def searches(desk: Desk) -> None:
 
 
 def memorising(desk: Desk) -> None:
-    bench.look(
-        "Tested on scores it has learned, a large model looks perfect. On unseen scores it is no better."
-    )
+    bench.look("Tested on scores it has learned, a large model looks perfect. Now look at unseen scores.")
     experiment = build_experiment("memorising")
     findings = bench.conduct(desk, experiment, bench.chosen_book(desk))
     table = findings.tables["curves"].set_index("k", drop=False)

@@ -44,17 +44,14 @@ def reveal_chart(cells: pd.DataFrame, stage: str, picked: tuple[int, int] | None
         "showlegend": False,
         "hoverinfo": "none",
     }
-    estimates = hidden["predicted"] if stage != "Hide" else [50] * len(hidden)
+    estimates = cells["predicted"].mask(cells["hidden"] & (stage == "Hide"), 50)
     chart = _grid(
         _shades(cells["task"], cells["student"], cells["score"].mask(cells["hidden"])),
-        _shades(hidden["task"], hidden["student"], estimates, ESTIMATE_SCALE),
+        _shades(cells["task"], cells["student"], estimates, ESTIMATE_SCALE),
         go.Scatter(x=seen["task"], y=seen["student"], text=seen["score"].map("{:.0f}".format), **labels),
         go.Scatter(x=hidden["task"], y=hidden["student"], text=text, **labels),
         xaxis={"dtick": 1, "range": [0.5, cells["task"].max() + 0.5]},
     )
-    # A heatmap sizes its cells by the places it is given, so the hidden layer needs them all.
-    everywhere = pd.Series(estimates, hidden.index).reindex(cells.index)
-    chart.data[1].update(x=cells["task"], y=cells["student"], z=everywhere)
     chart.update_traces(unselected_textfont_color=INK, selector={"type": "scatter"})
     chart.update_yaxes(autorange=False, range=[cells["student"].max() + 0.5, 0.5], dtick=1)
     if picked:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,8 @@ class Corruption(SplitExperiment):
     def steps(self, subject: Gradebook | None, workers: Workers) -> Iterator[Findings]:
         require_shares("shares", *self.shares)
         clean, source = self.splits(subject)
-        shares, rows = sorted(set(self.shares)), []
+        shares = sorted(set(self.shares))
+        rows: list[dict[Any, Any]] = []
         cells = self._cells(clean[0].training)
         for done, share in enumerate(shares, 1):
             splits = [Split(self.corrupt(split.training, share), split.test) for split in clean]
@@ -46,7 +48,7 @@ class Corruption(SplitExperiment):
                     {"share": share, "method": kind.title, "robust": robust, "graphs": graphs} | figures
                 )
             average = {"share": share, "method": "Task mean", "robust": False, "graphs": False}
-            rows.append(average | task_mean_figures(splits))
+            rows.append({**average, **task_mean_figures(splits)})
             errors = pd.DataFrame(rows)
             yield Findings(
                 {"errors": errors, "cells": cells}, compare(errors, share), source, done / len(shares)
@@ -73,7 +75,7 @@ def compare(errors: pd.DataFrame, share: float) -> str:
     """Put one share's errors into words."""
     found = errors[errors["share"] == share].set_index("method")["mae"]
     return (
-        f"With {share:.0%} of the scores wrong, GRMF misses true scores by {found[Grmf.title]:.1f} on average "
+        f"With {share:.0%} of the scores wrong, GRMF misses scores by {found[Grmf.title]:.1f} on average "
         f"({found[RmfMm.title]:.1f} without graphs), a squared loss by {found[Grals.title]:.1f} "
         f"({found[Pmf.title]:.1f} without), and the task mean by {found['Task mean']:.1f}."
     )

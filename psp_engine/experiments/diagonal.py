@@ -47,7 +47,7 @@ class Diagonal(Experiment[Gradebook]):
         shown = slice(self.students)
         roles = np.select([test[shown], scored[shown]], ["test", "training"], "blank")
         rows, columns = np.indices(roles.shape).reshape(2, -1)
-        tasks = book.tasks.index[started][columns]
+        tasks = book.tasks.index[np.flatnonzero(started)[columns]]
         cells = pd.DataFrame({"row": rows + 1, "task": tasks, "role": roles.ravel()})
         verdict = (
             f"The walk picks {test.sum():,} of {scored.sum():,} scores for testing: "

@@ -21,9 +21,11 @@ from psp_engine.searches.space import Dimension
 from psp_engine.splits import validation_folds
 from psp_engine.workers import Workers
 
+Recovered = dict[str, tuple[Floats, dict[str, float]]]
+
 NOISES = ("salt-and-pepper", "gaussian")
 _LAM, _ALPHA = Dimension("lam", 0.3, 20), Dimension("alpha", 0.03, 10)
-# Each with whether its loss is robust, the settings to search, and a grid of sixteen trials over them.
+# Each with whether its loss is robust, the settings to search, and the sides of a grid over them.
 _CONTENDERS = {
     "GRMF": (True, [_LAM, _ALPHA], [4, 4]),
     "RMF-MM": (True, [_LAM], [16]),
@@ -71,7 +73,8 @@ class ImageRecovery(Experiment[bytes]):
         rows: list[dict[str, Any]] = []
         for done, share in enumerate(self.shares, 1):
             noisy = self.corrupt(clean, share)
-            found = {"Noisy": (np.clip(noisy, 0, 1), {})} | self.recover(noisy, workers)
+            found: Recovered = {"Noisy": (np.clip(noisy, 0, 1), {})}
+            found |= self.recover(noisy, workers)
             quality = {title: psnr(picture, clean) for title, (picture, _) in found.items()}
             rows += [
                 {"share": share, "method": title, "psnr": quality[title]} | found[title][1] for title in found
@@ -88,7 +91,7 @@ class ImageRecovery(Experiment[bytes]):
             return clean + struck * random.standard_normal(clean.shape)
         return np.where(struck, random.integers(0, 2, clean.shape), clean)
 
-    def recover(self, noisy: Floats, workers: Workers) -> dict[str, tuple[Floats, dict[str, float]]]:
+    def recover(self, noisy: Floats, workers: Workers) -> Recovered:
         """Return each method's picture, and the settings that best predicted a fifth of the noisy pixels."""
         known = KnownScores.from_table(noisy, SideData(np.full(noisy.shape[1], -1), noisy, noisy.T))
         validation = Validation.holding_out(known, validation_folds(known, 1, self.seed))

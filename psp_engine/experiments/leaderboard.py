@@ -55,7 +55,8 @@ class Leaderboard(Experiment[Gradebook]):
         except Cancelled:
             run.cancel()
             raise
-        return result.summary.loc[method, ["rmse", "mae", "spread"]].to_dict() | {"seconds": result.seconds}
+        figures = {name: result.summary[name][method] for name in ("rmse", "mae", "spread")}
+        return figures | {"seconds": result.seconds}
 
 
 def _verdict(board: pd.DataFrame) -> str:

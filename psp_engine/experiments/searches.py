@@ -21,7 +21,6 @@ from psp_engine.searches.space import Dimension, Objective
 from psp_engine.workers import Workers
 
 CONTENDERS = (Direct, Gak, Ga3, Ps3, RandomSearch)
-_STATISTICS = {"min": "min", "max": "max", "mean": "mean", "deviation": "std", "median": "median"}
 # A search that finds nothing new in this many restarts has no settings left to try.
 _IDLE_RESTARTS = 3
 
@@ -122,7 +121,9 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     best = runs.sort_values("validation_rmse", kind="stable").drop_duplicates("search").set_index("search")
     parts = [
         runs.groupby("search", sort=False)[column]
-        .agg(**_STATISTICS, diverged=lambda errors: errors.isna().sum())
+        .agg(["min", "max", "mean", "std", "median"])
+        .rename(columns={"std": "deviation"})
+        .assign(diverged=runs[column].isna().groupby(runs["search"]).sum())
         .join(best[["fits", "k", "beta", "lam"]])
         for column in ("rmse", "validation_rmse")
     ]

@@ -49,8 +49,8 @@ class Solvers(SplitExperiment):
         last = curves[curves["sweeps"] == self.sweeps].set_index("solver")
         paper, ours = last.loc["ladmpsap"], last.loc["reweighted"]
         verdict = (
-            f"At step {self.sweeps}, the paper's solver has an objective of {paper['objective']:,.1f} and the "
-            f"reweighted one {ours['objective']:,.1f}. They miss unseen scores by {paper['mae']:.1f} and "
+            f"At step {self.sweeps}, the paper's solver has an objective of {paper['objective']:,.1f} and "
+            f"the reweighted one {ours['objective']:,.1f}. They miss unseen scores by {paper['mae']:.1f} and "
             f"{ours['mae']:.1f} on average, and the task mean by {average:.1f}."
         )
         yield Findings({"curves": curves.assign(task_mean_mae=average)}, verdict, source)

@@ -1,0 +1,57 @@
+import pytest
+from playwright.sync_api import expect
+
+from psp_engine.experiments import read_settings
+from psp_engine.experiments.pictures import draw_school, to_png
+
+
+@pytest.fixture
+def choose(page, go_to):
+    go_to("Lab")
+
+    def choose(*labels):
+        for label in labels:
+            page.get_by_test_id("stMain").get_by_text(label, exact=True).click()
+
+    return choose
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label).click()
+    return started.value.path()
+
+
+def test_clicking_a_hidden_cell_shows_its_dot_product(page, choose):
+    choose("Predict")
+    product = page.get_by_role("heading", name="≈", level=3)
+    first = product.inner_text()
+    cell = page.locator(".textpoint", has_text="≈").last
+    estimate = cell.text_content().removeprefix("≈")
+    cell.hover(force=True)
+    cell.click(force=True, delay=100)
+    expect(product).not_to_have_text(first)
+    expect(product).to_contain_text(f"≈ {estimate}")
+
+
+def test_the_population_plays_and_its_downloads_stand_alone(page, choose, tmp_path):
+    choose("GAK paper", "Evolution")
+    page.get_by_text("▶ Play").click(force=True)
+    expect(page.get_by_text("Generation 12")).to_be_visible()
+    assert read_settings(download(page, "Settings").read_bytes()).name == "population"
+    page.goto(download(page, "Figure").rename(tmp_path / "figure.html").as_uri())
+    expect(page.get_by_text("Generation 1", exact=True)).to_be_visible()
+
+
+def test_an_uploaded_picture_is_recovered(page, choose):
+    choose("GRMF paper", "Picture", "Your picture")
+    upload = {"name": "wide.png", "mimeType": "image/png", "buffer": to_png([draw_school(20)] * 2)}
+    page.locator("input[type=file]").set_input_files(upload)
+    expect(page.get_by_text("Your picture, 40 × 20 pixels.")).to_be_visible()
+
+
+def test_the_leaderboard_fills_in_and_can_be_stopped(page, choose):
+    choose("Leaderboard", "Start")
+    expect(page.locator(".ytick", has_text="Task mean")).to_be_visible()
+    page.get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("This was stopped early")).to_be_visible()
