@@ -52,9 +52,12 @@ class GradientDescent(BatchedModel):
         draws = known.latest("sgd draws", (rank, seed), lambda: starting_draws(known, rank, seed))
         start_lanes(weights, draws, (in_use * starting_size(known, k, offsets)).astype(np.float32))
         layout = known.memo(("sgd cells", offsets, seed), lambda: _lay_out(known, units, seed))
-        rates = np.array([2 * beta, 1 - beta * lam, 2 * beta * offsets], dtype=np.float32)
+        # A lane of lower rank gets no floor, which would wake its unused factors.
+        rates = np.array(
+            [2 * beta, 1 - beta * lam, 2 * beta * offsets, _FLOOR * (k == rank)], dtype=np.float32
+        )
         losses = np.full((epochs, LANES), np.inf, dtype=np.float32)
-        survived = descend(weights, *layout, rates, (in_use * _FLOOR).astype(np.float32), losses)
+        survived = descend(weights, *layout, rates, losses)
         _fill_unseen(weights[: known.shape[0]], known.student_counts)
         _fill_unseen(weights[known.shape[0] :], known.task_counts)
         return Batch(weights, units, losses, np.minimum(survived + 1, epochs) * len(known))
@@ -82,7 +85,11 @@ def _lay_out(known: KnownScores, units: Units, seed: int) -> tuple[Ints, Floats,
     order = training_order(known, seed)
     cells = np.column_stack([known.rows, known.columns + known.shape[0]])[np.append(order, order[0])]
     pulls = 1 / np.maximum(np.concatenate([known.student_counts, known.task_counts]), 1)
-    return cells.astype(np.int32), units.encode(known)[order].astype(np.float32), pulls.astype(np.float32)
+    return (
+        cells.astype(np.int32),
+        units.encode(known)[order].astype(np.float32),
+        pulls[cells].astype(np.float32),
+    )
 
 
 def _fill_unseen(weights: Floats, counts: Ints) -> None:
