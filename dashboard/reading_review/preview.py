@@ -22,7 +22,7 @@ def preview_table(reading: Reading, hide_names: bool) -> pd.DataFrame:
     labels = np.array(["" if state == CellState.BLANK else MEANINGS[state].label for state in CellState])
     numbers = np.char.mod("%g", points)
     cells = np.where(states == CellState.SCORED, numbers, labels[states])
-    cells = np.where(states == CellState.SLIP, np.char.add(numbers, " ?"), cells)
+    cells = np.where(~np.isnan(points) & (states != CellState.SCORED), np.char.add(numbers, " ?"), cells)
     tasks = book.tasks[:_TASKS]
     headers = [
         f"{label} (/{maximum:g}{'*' * inferred})"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from psp_engine.arrays import Floats, Ints, Mask
 from psp_engine.errors import GradebookError
-from psp_engine.gradebook.maxima import infer_maxima
+from psp_engine.gradebook.maxima import complete_maxima
 from psp_engine.gradebook.states import CellState, cells_where
 
 _TASK_DEFAULTS: dict[str, Any] = {"max_points": np.nan, "category": "", "weight": np.nan, "due": pd.NaT}
@@ -56,11 +56,9 @@ class Gradebook:
         inferred = tasks["max_points"].isna()
         if "max_inferred" in tasks:
             inferred |= tasks["max_inferred"].eq(True)
-        maxima: Floats = tasks["max_points"].to_numpy(dtype=float, na_value=np.nan)
-        if inferred.any():
-            maxima = np.where(inferred, infer_maxima(np.where(self.fitted, self._points, np.nan)), maxima)
-        category = tasks["category"].fillna("").astype(str)
-        tasks = tasks.assign(max_points=maxima, max_inferred=inferred, category=category)
+        stated = tasks["max_points"].astype(float).mask(inferred)
+        tasks = tasks.assign(max_inferred=inferred, category=tasks["category"].fillna("").astype(str))
+        tasks["max_points"] = complete_maxima(stated, tasks["category"], self._points, self.fitted)
         return tasks[list(dict.fromkeys([*_TASK_DEFAULTS, "max_inferred", *tasks]))]
 
     def _complete_students(self, students: pd.DataFrame) -> pd.DataFrame:
@@ -124,11 +122,9 @@ class Gradebook:
 
     def scale_from(self, visible: Mask) -> Floats:
         """Return `scale` as it would be if only the `visible` scores were known."""
-        maxima = self._tasks["max_points"].to_numpy(dtype=float, copy=True)
-        unstated = self._tasks["max_inferred"].to_numpy(dtype=bool) | (maxima <= 0)
-        if unstated.any():
-            maxima[unstated] = infer_maxima(np.where(visible, self._points, np.nan))[unstated]
-        return maxima
+        maxima = self._tasks["max_points"]
+        stated = maxima.mask(self._tasks["max_inferred"] | (maxima <= 0))
+        return complete_maxima(stated, self._tasks["category"], self._points, visible)
 
     @cached_property
     def digest(self) -> str:

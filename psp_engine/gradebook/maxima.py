@@ -1,8 +1,9 @@
 """Guess what each task is marked out of, where the file does not say."""
 
 import numpy as np
+import pandas as pd
 
-from psp_engine.arrays import Floats
+from psp_engine.arrays import Floats, Mask
 
 _USUAL_MAXIMA = np.array([1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 40, 50, 60, 100, 150, 200, 250, 300, 500, 1000])
 # The scales on which extra credit is likelier than the next usual maximum, and how far it reaches.
@@ -15,6 +16,20 @@ def usual_maximum(highest: Floats) -> Floats:
     """Return the smallest usual maximum that holds each score."""
     place = np.minimum(np.searchsorted(_USUAL_MAXIMA, highest), len(_USUAL_MAXIMA) - 1)
     return np.maximum(_USUAL_MAXIMA[place], highest).astype(float)
+
+
+def complete_maxima(stated: pd.Series, categories: pd.Series, points: Floats, visible: Mask) -> Floats:
+    """Fill the gaps in `stated`, by task label, from the `visible` scores.
+
+    A task that has none yet, such as Exam 3, is sized like the others of its category or name.
+    """
+    if stated.notna().all():
+        return stated.to_numpy(dtype=float, copy=True)
+    maxima = stated.fillna(pd.Series(infer_maxima(np.where(visible, points, np.nan)), stated.index))
+    founded = maxima.where(stated.notna() | visible.any(axis=0))
+    names = stated.index.str.casefold().str.replace(r"[\d\W_]+", "", regex=True)
+    kin = founded.where(founded > 0).groupby(np.where(categories == "", names, categories)).transform("last")
+    return founded.fillna(kin).fillna(maxima).to_numpy(dtype=float, copy=True)
 
 
 def infer_maxima(points: Floats) -> Floats:

@@ -20,6 +20,7 @@ class CellState(IntEnum):
     AWAITING = 5
     UNREADABLE = 6
     SLIP = 7
+    DOUBTED_ZERO = 8
 
 
 class InGrade(Enum):
@@ -53,6 +54,8 @@ MEANINGS = {
     CellState.UNREADABLE: Meaning("unreadable", False, True, InGrade.TO_COME),
     # The number stays as written, but nothing rests on it until the teacher confirms it.
     CellState.SLIP: Meaning("likely slip", False, False, InGrade.TO_COME),
+    # A task with nothing but zeros is usually unmarked, and must not make a whole class seem to fail.
+    CellState.DOUBTED_ZERO: Meaning("zero, perhaps not marked yet", True, False, InGrade.TO_COME),
 }
 
 

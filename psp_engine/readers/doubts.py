@@ -9,6 +9,8 @@ from psp_engine.readers.entries import Entries
 from psp_engine.readers.reading import Report
 from psp_engine.readers.slips import PAST_STATED
 
+_ZEROS = {"doubted": CellState.DOUBTED_ZERO, "zeros": CellState.SCORED, "unmarked": CellState.AWAITING}
+
 
 def ask_about_tasks(
     entries: Entries, points: Floats, states: Ints, maxima: Floats, corrections: Corrections, report: Report
@@ -17,11 +19,15 @@ def ask_about_tasks(
     labels, keys, answers = list(entries.tasks.index), entries.tasks["key"].tolist(), corrections.answers
     scored = entries.count(states == CellState.SCORED)
     all_zero = (scored > 1) & (entries.count(points == 0) == scored) & (maxima != 0)
-    unmarked = np.zeros(len(maxima), dtype=bool)
+    verdicts = np.full(len(maxima), CellState.SCORED)
     for task in np.flatnonzero(all_zero):
-        options = {"zeros": "They are real zeros", "unmarked": "It is not marked yet"}
+        options = {
+            "doubted": "Keep the zeros out of the course grade",
+            "zeros": "They are real zeros",
+            "unmarked": "It is not marked yet",
+        }
         text = f"Every score on “{labels[task]}” is zero. Is that right?"
-        unmarked[task] = report.ask(answers, f"zeros:{keys[task]}", text, options) == "unmarked"
+        verdicts[task] = _ZEROS[report.ask(answers, f"zeros:{keys[task]}", text, options)]
 
     # A spreadsheet shows 85% but stores 0.85.
     shares = (
@@ -36,9 +42,10 @@ def ask_about_tasks(
         ) == "shares":
             points[own] = np.round(points[own] * maxima[task], 10)
 
-    if unmarked.any():
-        waiting = unmarked[entries.task] & (states == CellState.SCORED)
-        points[waiting], states[waiting] = np.nan, CellState.AWAITING
+    if all_zero.any():
+        zeros = all_zero[entries.task] & (states == CellState.SCORED)
+        states[zeros] = verdicts[entries.task[zeros]]
+        points[zeros & (states == CellState.AWAITING)] = np.nan
     overshot = (entries.count(points > PAST_STATED * maxima[entries.task]) > scored / 2) & (maxima > 0)
     if overshot.any():
         named = ", ".join(f"“{labels[task]}”" for task in np.flatnonzero(overshot)[:10])

@@ -161,6 +161,6 @@ def _records(attempts: pd.DataFrame, ids: pd.Index, labels: pd.Index, terms: lis
             "student": ids[attempts["student"].to_numpy()],
             "task": labels[attempts["task"].to_numpy()],
             "term": pd.Categorical.from_codes(attempts["term"].to_numpy(), pd.Index(terms), ordered=True),
-            "points": attempts["points"].where(attempts["state"] == CellState.SCORED).to_numpy(),
+            "points": attempts["points"].where(attempts["state"] != CellState.SLIP).to_numpy(),
         }
     )

@@ -47,3 +47,8 @@ def test_a_number_and_a_category_weigh_the_same_as_side_columns():
     students = pd.DataFrame({"age": [20, 30, np.nan, 40], "town": list("xyzx")}, list("abcd"))
     features = SideData.of(Gradebook(scores, students=students), ["age", "town"]).student_features
     assert [features[:, 0].var(), features[:, 1:].var(axis=0).sum()] == pytest.approx([1, 1])
+
+
+def test_a_task_without_scores_is_sized_like_its_kind():
+    scores = pd.DataFrame({"Quiz 1": [8, 10], "Quiz 2": [9, 10], "Exam 1": [71, 95], "Exam 2": np.nan})
+    assert Gradebook(scores).tasks["max_points"].tolist() == [10, 10, 100, 100]

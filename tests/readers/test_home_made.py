@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from psp_engine import CellState, GradebookError
-from psp_engine.readers import Corrections
+from psp_engine.insights import Ledger
+from psp_engine.readers import Corrections, Source, read
 from tests.readers.files import reading_of
 
 nan = np.nan
@@ -217,3 +218,10 @@ def test_a_final_score_beside_a_midterm_score_is_put_to_the_teacher():
 def test_a_typeset_minus_is_read_and_other_negatives_are_located():
     assert column("−2|0|−1.5|−3").book.points[:, 0].tolist() == [-2, 0, -1.5, -3]
     assert [cell.place for cell in column("(2)|0|3-").report.odd_cells] == ["B2", "B4"]
+
+
+def test_a_task_of_zeros_counts_in_the_grade_only_once_confirmed():
+    source = Source("class.csv", b"Student,Quiz (10),Essay (10)\nAna,9,0\nBen,7,0\n")
+    assert Ledger.of(read(source).book).current.tolist() == [90, 70]
+    confirmed = read(source, corrections=Corrections(answers={"zeros:Essay (10)": "zeros"}))
+    assert Ledger.of(confirmed.book).current.tolist() == [45, 35]
