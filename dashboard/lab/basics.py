@@ -42,7 +42,11 @@ def reveal(desk: Desk) -> None:
                 desk.choose("lab.cell", (point["y"], point["x"]))
 
     chart = reveal_chart(findings.tables["cells"], stage, None if stage == "Hide" else picked)
-    charts = [bench.project(chart, "Scores with some hidden", key="lab.grid", on_select=pick)]
+    charts = [
+        bench.project(
+            chart, "Scores with some hidden", key="lab.grid", on_select=pick, selection_mode="points"
+        )
+    ]
     if stage == "Hide":
         st.caption(findings.source)
         return

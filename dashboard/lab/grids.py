@@ -23,7 +23,7 @@ _MOST_LABELS = 24
 
 
 def _grid(*traces: Any, **layout: Any) -> go.Figure:
-    bare = {"showgrid": False, "zeroline": False}
+    bare = {"showgrid": False, "zeroline": False, "fixedrange": True}
     chart = figure(*traces, height=HEIGHT + 40, x="Task", y="Student", xaxis=bare, yaxis=bare)
     return chart.update_layout(yaxis_autorange="reversed", showlegend=True, **layout)
 
@@ -51,6 +51,7 @@ def reveal_chart(cells: pd.DataFrame, stage: str, picked: tuple[int, int] | None
         go.Scatter(x=seen["task"], y=seen["student"], text=seen["score"].map("{:.0f}".format), **labels),
         go.Scatter(x=hidden["task"], y=hidden["student"], text=text, **labels),
         xaxis={"dtick": 1, "range": [0.5, cells["task"].max() + 0.5]},
+        hoverdistance=60,
     )
     chart.update_traces(unselected_textfont_color=INK, selector={"type": "scatter"})
     chart.update_yaxes(autorange=False, range=[cells["student"].max() + 0.5, 0.5], dtick=1)

@@ -1,5 +1,7 @@
 """Demonstrations of Zhang et al. (2020): a robust loss, and graphs of similar students and tasks."""
 
+from typing import Any
+
 import streamlit as st
 
 from dashboard.charts.style import BASELINE
@@ -7,7 +9,7 @@ from dashboard.desk import Desk
 from dashboard.lab import bench, curves
 from dashboard.lab.grids import corruption_chart, pictures_chart
 from dashboard.lab.surfaces import mark_best, surface_chart
-from psp_engine.experiments import build_experiment
+from psp_engine.experiments import Experiment, Findings, build_experiment
 from psp_engine.experiments.corruption import Corruption, compare
 from psp_engine.experiments.image import NOISES
 
@@ -47,14 +49,20 @@ def corruption(desk: Desk) -> None:
     bench.report(experiment, findings, chart, grid, verdict=compare(errors, share))
 
 
-def alpha_lambda(desk: Desk) -> None:
-    bench.look("Dark is good. A broad valley means that many settings do about equally well.")
-    with bench.controls():
-        k = bench.slider(desk, "alpha.k", "Hidden skills (K)", (1, 2, 4, 8, 16), 4)
+def _conduct(desk: Desk, row: Any, name: str, **options: Any) -> tuple[Experiment[Any], Findings]:
+    """Add the controls that the paper's parameter studies share to `row`, and run one of them."""
+    with row:
         preset = bench.preset(desk, "grmf", _PUBLISHED)
         book = bench.chosen_book(desk)
-    experiment = build_experiment("alpha-lambda", preset, k=k, **bench.side_columns(desk, book))
-    findings = bench.conduct(desk, experiment, book)
+    experiment = build_experiment(name, preset, **options | bench.side_columns(desk, book))
+    return experiment, bench.conduct(desk, experiment, book)
+
+
+def alpha_lambda(desk: Desk) -> None:
+    bench.look("Dark is good. A broad valley means that many settings do about equally well.")
+    with (row := bench.controls()):
+        k = bench.slider(desk, "alpha.k", "Hidden skills (K)", (1, 2, 4, 8, 16), 4)
+    experiment, findings = _conduct(desk, row, "alpha-lambda", k=k)
     chart = surface_chart(findings.tables["surface"], "alpha", "lam", "validation_mae")
     mark_best(chart, *findings.tables["best"].iloc[0][["alpha", "lam"]])
     bench.report(experiment, findings, bench.project(chart, "Validation error over α and λ"))
@@ -64,11 +72,7 @@ def ranks(desk: Desk) -> None:
     bench.look(
         "Each method is tuned afresh at each K and tested on unseen scores. A flat line forgives a poor K."
     )
-    with bench.controls():
-        preset = bench.preset(desk, "grmf", _PUBLISHED)
-        book = bench.chosen_book(desk)
-    experiment = build_experiment("ranks", preset, **bench.side_columns(desk, book))
-    findings = bench.conduct(desk, experiment, book)
+    experiment, findings = _conduct(desk, bench.controls(), "ranks")
     table = findings.tables["curves"]
     chart = curves.lines_by(
         table, "method", "k", "mae", curves.K, curves.MAE, xaxis=curves.k_axis(table["k"])
@@ -82,11 +86,7 @@ def solvers(desk: Desk) -> None:
     bench.look(
         "Two solvers descend the same objective. Watch where they meet, and when the error stops falling."
     )
-    with bench.controls():
-        preset = bench.preset(desk, "grmf", _PUBLISHED)
-        book = bench.chosen_book(desk)
-    experiment = build_experiment("solvers", preset, **bench.side_columns(desk, book))
-    findings = bench.conduct(desk, experiment, book)
+    experiment, findings = _conduct(desk, bench.controls(), "solvers")
     table = findings.tables["curves"].replace({"solver": _SOLVERS})
     objective, error = (
         curves.lines_by(table, "solver", "sweeps", column, "Steps allowed", title)

@@ -18,7 +18,7 @@ def choose(page, go_to):
 
 def download(page, label):
     with page.expect_download() as started:
-        page.get_by_role("button", name=label).click()
+        page.get_by_role("button", name=label, exact=True).click()
     return started.value.path()
 
 
@@ -26,12 +26,16 @@ def test_clicking_a_hidden_cell_shows_its_dot_product(page, choose):
     choose("Predict")
     product = page.get_by_role("heading", name="≈", level=3)
     first = product.inner_text()
-    cell = page.locator(".textpoint", has_text="≈").last
+    cell = page.locator(".textpoint", has_text="≈").nth(5)
     estimate = cell.text_content().removeprefix("≈")
-    cell.hover(force=True)
-    cell.click(force=True, delay=100)
-    expect(product).not_to_have_text(first)
-    expect(product).to_contain_text(f"≈ {estimate}")
+    # Plotly takes clicks only some time after it has drawn, and gives no sign of when.
+    for _ in range(30):
+        cell.click(force=True)
+        page.wait_for_timeout(1000)
+        if product.inner_text() != first:
+            break
+    assert product.inner_text() != first
+    assert product.inner_text().endswith(f"≈ {estimate}")
 
 
 def test_the_population_plays_and_its_downloads_stand_alone(page, choose, tmp_path):
