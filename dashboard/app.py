@@ -26,7 +26,9 @@ st.set_page_config(
 )
 st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"), size="large")
 if current_visitor() is None:
-    st.navigation([st.Page(show_sign_in, title="Sign in")], position="hidden").run()
+    # A bookmark of any page leads to the sign-in.
+    pages = [st.Page(show_sign_in, title="Sign in", url_path=name) for name in ICONS]
+    st.navigation(pages, position="hidden").run()
     st.stop()
 page = st.navigation(
     [

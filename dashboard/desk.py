@@ -235,10 +235,14 @@ class Desk:
             job.wait(_SECONDS_TO_STOP)
 
     def forget_derived(self) -> None:
-        """Drop the cached values and the jobs, which may hold the scores of a course that is gone."""
+        """Drop what pages have kept, except plain settings: it may hold a deleted course's scores."""
         with self._lock:
             for job in self._jobs.values():
                 job.cancel()
+            lasting = self._lasting_choices.items()
+            self._lasting_choices = {
+                name: kept for name, kept in lasting if isinstance(kept, str | int | float)
+            }
             self._jobs = {}
             self._cache.clear()
 

@@ -10,11 +10,13 @@ from typing import Any
 from urllib.parse import urljoin
 
 import streamlit as st
+from cachetools.func import ttl_cache
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
+from streamlit.runtime import get_instance
 
 from dashboard.components.uploads import LARGEST_COURSE_FILE_MB
 from dashboard.gate import Gate
@@ -40,6 +42,7 @@ SETTINGS: dict[str, Any] = {
     "runner.postScriptGC": False,
     "theme.base": str(HERE / "theme.toml"),
 }
+_DOWNLOAD_SECONDS = 15
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; frame-ancestors 'self'; "
@@ -66,6 +69,12 @@ def _apologise(error: Exception) -> bool:
     return True
 
 
+def _let_downloads_linger() -> None:
+    """Streamlit drops a download once any two pages have been drawn, which in a crowd is too soon."""
+    files: Any = get_instance().media_file_mgr
+    files.remove_orphaned_files = ttl_cache(ttl=_DOWNLOAD_SECONDS)(files.remove_orphaned_files)
+
+
 def _address() -> str:
     if HOSTING.mode is Mode.SIGN_IN:
         return urljoin(HOSTING.auth["redirect_uri"], ".")
@@ -80,6 +89,7 @@ def serve(port: int | None, open_browser: bool) -> None:
     async def lifespan(app: st.App) -> AsyncIterator[None]:
         address = _address()
         print(f"PSP is at {address}. Press Ctrl+C to stop it.", flush=True)
+        _let_downloads_linger()
         WARM_UP.start()
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

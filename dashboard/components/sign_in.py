@@ -6,6 +6,6 @@ from dashboard.components.page import empty_state
 
 
 def show_sign_in() -> None:
-    advice = "PSP turns your gradebook into predictions you can trust. Other users cannot see your courses."
+    advice = "Use your institution's account. Other users cannot see your courses."
     with empty_state("lock", "Sign in to PSP", advice):
         st.button("Sign in", type="primary", on_click=st.login)
