@@ -7,6 +7,8 @@ import typer
 
 from psp_engine.cli.forecast import forecast
 from psp_engine.cli.inspect import inspect
+from psp_engine.cli.report import report
+from psp_engine.cli.review import review
 from psp_engine.cli.runs import evaluate, predict, search
 from psp_engine.cli.transcripts import graphs, next_term, terms
 from psp_engine.errors import PspError
@@ -25,6 +27,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "search": search,
     "evaluate": evaluate,
     "forecast": forecast,
+    "report": report,
+    "review": review,
     "terms": terms,
     "next-term": next_term,
     "graphs": graphs,

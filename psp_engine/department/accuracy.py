@@ -1,0 +1,97 @@
+"""How far a course's predictions can be trusted: Auto's error on hidden scores, beside plain averages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.arrays import Floats, Ints
+from psp_engine.errors import RunError
+from psp_engine.evaluation import RunSettings
+from psp_engine.evaluation.feasibility import require_learnable
+from psp_engine.evaluation.learner import Learner
+from psp_engine.evaluation.result import percent_errors
+from psp_engine.evaluation.run import BASELINES
+from psp_engine.gradebook import Gradebook, KnownScores, SideData
+from psp_engine.splits import deal_folds
+from psp_engine.workers import Workers
+
+ENOUGH_TESTED = 1000
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Root mean square errors on the same `tested` scores, in percent of each task's maximum."""
+
+    tested: int
+    auto: float
+    task_mean: float
+    z_score: float
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Accuracy"]) -> "Accuracy":
+        counts = [part.tested for part in parts]
+        squares = np.square([[part.auto, part.task_mean, part.z_score] for part in parts])
+        return cls(sum(counts), *np.sqrt(np.average(squares, axis=0, weights=counts)).tolist())
+
+    @property
+    def average(self) -> float:
+        """The error of the better plain average."""
+        return min(self.task_mean, self.z_score)
+
+    @property
+    def comparison(self) -> str:
+        return f"plain average {self.average:.1f}" + (
+            "" if self.auto <= self.average else ", which is better"
+        )
+
+    def __str__(self) -> str:
+        return f"Off by {self.auto:.1f} ({self.comparison})"
+
+
+@dataclass(frozen=True, eq=False)
+class BareScores:
+    """All of a gradebook that may leave the machine: numbers only. A maximum is NaN if none was stated."""
+
+    points: Floats
+    states: Ints
+    maxima: Floats
+    categories: Ints
+
+    @classmethod
+    def of(cls, book: Gradebook) -> "BareScores":
+        maxima = book.tasks["max_points"].mask(book.tasks["max_inferred"]).to_numpy(dtype=float)
+        return cls(book.points, book.states, maxima, SideData.of(book).categories)
+
+
+def measure(bare: BareScores, seed: int) -> Accuracy | None:
+    """Go through the folds of a default run until enough scores are tested. None if there are too few."""
+    book = Gradebook(pd.DataFrame(bare.points), pd.DataFrame({"max_points": bare.maxima}), states=bare.states)
+    settings, side = RunSettings(seed=seed), SideData(bare.categories)
+    audit, known = settings.filter.apply(book), KnownScores.from_book(book, side)
+    parts: list[Accuracy] = []
+    try:
+        require_learnable(audit)
+        folds = deal_folds(known, settings.folds, seed + 1)
+        for fold in np.unique(folds):
+            hidden = known.rows[folds == fold], known.columns[folds == fold]
+            visible = book.fitted.copy()
+            visible[hidden] = False
+            guesses = _guesses(Learner(audit, side, visible, seed), settings, hidden)
+            errors = np.sqrt(np.mean(percent_errors(book, *hidden, guesses) ** 2, axis=1))
+            parts.append(Accuracy(len(hidden[0]), *errors.tolist()))
+            if sum(part.tested for part in parts) >= ENOUGH_TESTED:
+                break
+    except RunError:
+        return None
+    return Accuracy.pooled(parts)
+
+
+def _guesses(learner: Learner, settings: RunSettings, hidden: tuple[Ints, Ints]) -> Floats:
+    with Workers(1) as workers:
+        *_, last = learner.steps(settings.build_method(), workers)
+    if last.chosen is None:
+        raise RunError("Every fit diverged.")
+    averages = [learner.baseline(BASELINES[name], *hidden) for name in ("task_mean", "z_score")]
+    return np.array([learner.points(last.chosen.fitted, *hidden), *averages])

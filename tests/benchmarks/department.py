@@ -1,0 +1,59 @@
+"""Time a review of a folder, and see how often forecast failure rates hold what happened.
+
+python tests/benchmarks/department.py FOLDER
+"""
+
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+
+from psp_engine.department import Choices, Review, Survey
+from psp_engine.department.rates import failure_rate
+from psp_engine.department.sections import Section
+from psp_engine.insights import BlankRules, CourseSetup, GradePolicy, Ledger
+from psp_engine.insights.outline import time_order
+from psp_engine.readers.terms import in_order
+
+
+def replays(book, history, pass_mark):
+    """Cut a finished course short at a quarter, a half and three quarters of its tasks."""
+    policy = GradePolicy(pass_mark=pass_mark)
+    ended = Ledger.of(book, CourseSetup(policy, BlankRules(ended=True)))
+    actual, order = policy.fails(ended.current).mean(), time_order(book, ended.past)
+    for part in (0.25, 0.5, 0.75):
+        seen = book.tasks.index[order[: max(round(part * len(order)), 1)]]
+        then = book.replace(scores=book.scores[seen].reindex(columns=book.tasks.index))
+        for earlier in ([], history) if history else ([],):
+            risks = Section.of(then, CourseSetup(policy), earlier, 0).risks
+            if rate := failure_rate(risks, forecast=True):
+                yield {
+                    "history": bool(earlier),
+                    "held": rate.low <= actual <= rate.high,
+                    "miss": abs(risks.mean() - actual) * 100,
+                    "width": (rate.high - rate.low) * 100,
+                }
+
+
+def main(folder):
+    wall, cpu = time.perf_counter(), time.process_time()
+    survey = Survey([folder]).execute()
+    review = Review.of(survey, Choices({"oulad*": 40}))
+    print(f"{len(review.placements)} gradebooks and {len(review.left_out)} left out", end=": ")
+    print(f"{time.perf_counter() - wall:.0f} s, of which CPU {time.process_time() - cpu:.0f} s")
+    rows = []
+    for course in review.courses:
+        places = {name: at.term for name, at in review.placements.items() if at.course == course.name}
+        terms = in_order(set(places.values()))
+        for name, term in places.items():
+            before = terms[: terms.index(term)]
+            history = [survey.shelf.books[other] for other, when in places.items() if when in before]
+            if review.placements[name].finished:
+                rows += replays(survey.shelf.books[name], history, course.pass_mark)
+    groups = pd.DataFrame(rows).groupby("history")
+    print(groups.mean().assign(replays=groups.size()).pipe(np.round, 2))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,199 @@
+import io
+import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+
+import psp_engine as psp
+from psp_engine.cli import main
+from psp_engine.department import Choices, Placement, Review, Survey
+from psp_engine.department.accuracy import BareScores, measure
+from psp_engine.errors import Cancelled
+from psp_engine.insights import CourseSetup, GradePolicy
+from sample_data import TRANSCRIPT
+from tests.department.folders import as_csv, graded, unmeasured
+from tests.insights.courses import final_grades, finished_course, start_of
+
+
+def only_term(review):
+    (course,) = review.courses
+    (term,) = course.terms
+    return term
+
+
+def test_a_finished_course_has_the_figures_worked_out_by_hand():
+    book = finished_course(200)
+    term = only_term(unmeasured(book, pass_marks={"*": 50}))
+    assert (term.students, term.basis) == (200, "actual")
+    assert term.failure.share == np.mean(final_grades(book) < 50)
+    assert term.completion == round(100 * book.scores.notna().to_numpy().mean())
+    assert term.median == round(np.median(final_grades(book)))
+
+
+def test_a_running_course_gets_a_forecast_that_learns_from_the_term_before():
+    earlier = finished_course(seed=1, exam_shift=-25).replace(title="CS1 Fall 2024")
+    whole = finished_course(seed=2, exam_shift=-25)
+    running = start_of(whole, 5).replace(title="CS1 Spring 2025")
+    alone, informed = (unmeasured(running, *more).courses[0].latest for more in ([], [earlier]))
+    actual = np.mean(final_grades(whole) < 60)
+    assert informed.basis == "forecast"
+    assert informed.failure.low < actual < informed.failure.high
+    assert abs(informed.failure.share - actual) < abs(alone.failure.share - actual)
+
+
+def test_a_course_that_most_have_left_is_finished_but_a_half_marked_exam_is_not():
+    book = graded("Course", 100, 0)
+    left, marking = book.scores, book.scores
+    left.iloc[55:, 1], left.iloc[45:, 2], marking.iloc[45:, 2] = np.nan, np.nan, np.nan
+    assert only_term(unmeasured(book.replace(scores=left))).basis == "actual"
+    assert only_term(unmeasured(book.replace(scores=marking))).basis == "forecast"
+
+
+def test_sections_on_different_scales_are_pooled_and_courses_sorted_by_name():
+    review = unmeasured(
+        graded("Art 10 Fall 2024", 40, 30, seed=3),
+        graded("Art 9 Fall 2024 a", 20, 3),
+        graded("Art 9 Fall 2024 b", 30, 4, seed=1, maximum=20),
+        graded("Art 10 Spring 2024", 40, 5, seed=4),
+    )
+    table = review.to_frame().set_index("course")
+    assert list(table.index) == ["Art 9", "Art 10"]
+    assert list(table.loc["Art 9", ["sections", "students", "failure_rate"]]) == [2, 50, 14]
+    assert list(table["attention"]) == ["", "Over a quarter failed; Failure rate is rising"]
+
+
+def test_a_chair_corrects_placements_and_pass_marks():
+    books = graded("Intro", 20, 8), graded("Basics", 30, 9, seed=1), graded("Old", 30, 9, seed=2)
+    placements = {
+        "intro": Placement("Basics", "2030", finished=False),
+        "Basics": Placement(term="2029"),
+        "Old": Placement(included=False),
+    }
+    review = unmeasured(*books, placements=placements, pass_marks={"*": 70, "bas*": 40})
+    (course,) = review.courses
+    assert [(term.name, term.basis) for term in course.terms] == [("2029", "actual"), ("2030", "so far")]
+    assert (course.pass_mark, course.assumed, str(course.latest.failure)) == (40, False, "Under 5 fail")
+    assert list(review.left_out) == ["Old"]
+
+
+def test_a_teachers_set_up_counts_until_the_chair_says_otherwise():
+    saved = graded("Course", 20, 8), CourseSetup(GradePolicy(pass_mark=40, unlisted=30))
+    course = unmeasured(saved).courses[0]
+    assert (course.pass_mark, course.assumed, course.latest.basis) == (40, False, "forecast")
+    assert unmeasured(saved, pass_marks={"Course": 55}).courses[0].pass_mark == 55
+
+
+def test_a_hard_task_is_named():
+    book = graded("Course", 30, 0)
+    (task,) = only_term(unmeasured(book.replace(scores=book.scores - [0, 30, 0]))).problems
+    assert (task.label, task.problem, task.mean) == ("Quiz 2", "hard", 50)
+
+
+def test_an_earlier_export_and_a_wide_transcript_are_no_courses():
+    book = finished_course(40).replace(title="Week 9")
+    transcript = psp.read_gradebook(TRANSCRIPT.path)
+    few_each = transcript.scores.where(transcript.scores.notna().cumsum(axis=1) <= 6)
+    wide = transcript.replace(scores=few_each, records=None, title="Wide")
+    review = unmeasured(book, start_of(book, 5).replace(title="Week 5"), wide)
+    assert [course.name for course in review.courses] == ["Week 9"]
+    assert "earlier export of Week 9" in review.left_out["Week 5"]
+    assert "transcript" in review.left_out["Wide"]
+
+
+def test_the_error_is_that_of_a_default_run():
+    book = finished_course(14, tasks=4)
+    found, run = measure(BareScores.of(book), seed=0), psp.evaluate(book).summary["rmse"]
+    assert [found.auto, found.task_mean, found.z_score] == pytest.approx(list(run))
+
+
+def test_workers_receive_numbers_and_no_names():
+    sent = []
+
+    class Recorder(ThreadPoolExecutor):
+        def submit(self, job, *arguments):
+            sent.append(pickle.dumps((job, arguments)))
+            return super().submit(job, *arguments)
+
+    book = graded("Alchemy", 12, 5)
+    with Recorder() as recorder:
+        psp.review([book.replace(tasks=book.tasks.assign(category="Potions"))], workers=recorder)
+    (message,) = sent
+    assert [text for text in (b"Alchemy", b"Pupil", b"Quiz", b"Potions") if text in message] == []
+
+
+def test_a_stopped_survey_keeps_the_rates_once_the_files_are_read():
+    class Stopper(ThreadPoolExecutor):
+        def submit(self, job, *arguments):
+            survey.cancel()
+            return super().submit(lambda: None)
+
+    survey = Survey([graded("Course", 20, 8)], Stopper())
+    term = only_term(Review.of(survey.execute(), Choices()))
+    assert (term.failure.share, term.accuracy) == (0.4, None)
+    early = Survey([graded("Course", 20, 8)])
+    early.cancel()
+    with pytest.raises(Cancelled):
+        early.execute()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "department"
+    (folder / "CS101").mkdir(parents=True)
+    (folder / "CS101" / "Fall 2024.csv").write_text(as_csv(graded("", 20, 8)))
+    sheet = pd.read_csv(io.StringIO(as_csv(graded("", 12, 6, seed=1))))
+    sheet.to_excel(folder / "CS101 Spring 2025.xlsx", index=False)
+    (folder / "broken.xlsx").write_bytes(b"PK\x03\x04 cut short")
+    (folder / "transcript.csv").write_bytes(TRANSCRIPT.path.read_bytes())
+    return folder
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["psp", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return command
+
+
+def test_the_command_reviews_mixed_files_alike_on_a_cluster(command, folder):
+    options = {"n_workers": 2, "processes": False, "protocol": "tcp", "host": "127.0.0.1"}
+    with LocalCluster(**options, dashboard_address="127.0.0.1:0") as cluster:
+        arguments = "--every-term", "--pass-mark", "cs101=50%", "--scheduler", cluster.scheduler_address
+        code, out, err = command("review", folder, *arguments)
+    table, local = pd.read_csv(io.StringIO(out)), psp.review(folder, 50).to_frame(every_term=True)
+    assert code == 0
+    assert list(table["failure_rate"]) == [40, 50]
+    assert list(table["error"]) == list(local["error"])
+    assert "Left out broken." in err
+    assert "Left out transcript. It is a transcript" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--pass-mark", "half"], "is a percentage"),
+        (["--pass-mark", "140"], "from 0 to 100"),
+        (["--pass-mark", "CS110=40"], "No course is called “CS110”"),
+        (["--term", "2024"], "an equals sign"),
+        (["--out", "{}/CS101 Spring 2025.xlsx"], "one of the input files"),
+    ],
+)
+def test_the_command_refuses_bad_input_in_a_sentence(command, folder, arguments, message):
+    assert message in command("review", folder, *(text.format(folder) for text in arguments))[0]
+
+
+def test_the_report_command_writes_a_students_or_a_courses_report(command, folder, tmp_path):
+    file, out = folder / "CS101" / "Fall 2024.csv", tmp_path / "report.html"
+    assert command("report", file, "--student", "pupil003", "--out", out)[0] == 0
+    assert ("Pupil003" in out.read_text(), "Pupil004" in out.read_text()) == (True, False)
+    assert command("report", file, "--pass-mark", 50, "--out", out.with_suffix(".xlsx"))[0] == 0
+    assert len(pd.read_excel(out.with_suffix(".xlsx"), "To contact", engine="calamine")) == 8
+    assert command("report", file, "--student", "Nobody", "--out", out)[0].startswith("No students")
