@@ -10,6 +10,7 @@ from dashboard.components.students.groups import show_groups
 from dashboard.components.students.make_up import show_make_up
 from dashboard.components.students.offerings import show_offerings
 from dashboard.components.students.one_student import show_student
+from dashboard.components.students.reports import offer_course_report
 from dashboard.visitors import current_desk
 
 VIEWS = {
@@ -25,13 +26,16 @@ desk = current_desk()
 heading("Students", "Whom should I contact this week, and why?")
 book = require_book(desk, "See who is at risk of failing and why, with a forecast of each final grade.")
 if book.records is None:
-    view = st.segmented_control(
-        "View",
-        list(VIEWS),
-        required=True,
-        label_visibility="collapsed",
-        **remembered(desk, "students_view", "Contact list", VIEWS),
-    )
+    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+        view = st.segmented_control(
+            "View",
+            list(VIEWS),
+            required=True,
+            label_visibility="collapsed",
+            **remembered(desk, "students_view", "Contact list", VIEWS),
+        )
+        if book.fitted.any():
+            offer_course_report(desk, book)
 else:
     st.info("A transcript has no course grade to forecast. Below is how well its estimates serve each group.")
     view = "By group"

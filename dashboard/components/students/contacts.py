@@ -8,7 +8,6 @@ import streamlit as st
 
 from dashboard.components.page import bound, empty_state, remembered
 from dashboard.components.students.course import (
-    chance,
     change_policy,
     forecast_of,
     ledger_of,
@@ -17,6 +16,7 @@ from dashboard.components.students.course import (
 )
 from dashboard.desk import Desk
 from dashboard.text import counted, escape_markdown
+from psp_engine.exports.forecast_notes import chance
 from psp_engine.exports.tables import to_csv
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import Forecast, contact_list

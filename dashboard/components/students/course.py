@@ -51,10 +51,5 @@ def not_yet() -> Iterator[None]:
         st.info(escape_markdown(reason), icon=":material/hourglass_empty:")
 
 
-def chance(risk: float) -> str:
-    """Claim no more certainty than real courses bear out."""
-    return "under 1%" if risk < 0.01 else "over 95%" if risk > 0.95 else f"{risk:.0%}"
-
-
 def likely(low: float, high: float) -> str:
     return f"likely {low:.0f}" + (f" to {high:.0f}" if round(high) > round(low) else "")

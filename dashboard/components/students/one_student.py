@@ -8,15 +8,16 @@ from dashboard.charts.style import show
 from dashboard.components.page import bound, remembered
 from dashboard.components.students.contacts import show_message
 from dashboard.components.students.course import (
-    chance,
     change_blanks,
     forecast_of,
     ledger_of,
     likely,
     setup_of,
 )
+from dashboard.components.students.reports import offer_student_report
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
+from psp_engine.exports.forecast_notes import chance
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import Forecast, Ledger
 from psp_engine.insights.contacts import Reasons, rounded_up
@@ -38,6 +39,7 @@ def show_student(desk: Desk, book: Gradebook) -> None:
         )
         if st.button("Message", icon=":material/mail:"):
             show_message(forecast, student, names[student])
+        offer_student_report(desk, forecast, student)
     ledger, row = forecast.ledger, forecast.ledger.row_of(student)
     if np.isnan(forecast.final[row]):
         st.info("No work counts towards a grade for this student, so they are not at risk.")

@@ -1,0 +1,54 @@
+"""Which courses need attention?"""
+
+import streamlit as st
+
+from dashboard.components.department.courses import show_course, show_courses
+from dashboard.components.department.files import show_files, show_progress, show_sources
+from dashboard.components.department.state import department_of
+from dashboard.components.page import heading, plain_errors, remembered
+from dashboard.components.reports import offer_report
+from dashboard.text import counted
+from dashboard.visitors import current_desk
+from psp_engine.exports.department_report import department_report
+
+VIEWS = {"All courses": show_courses, "One course": show_course, "Files": show_files}
+
+desk = current_desk()
+heading("Department", "Which courses need attention?")
+department = department_of(desk)
+if department is None:
+    st.markdown(
+        "Get a row for each course: its failure rate and trend, problem tasks, and how far predictions can "
+        "be trusted, with a report to print. No student is named and no instructor is ranked.",
+        width=720,
+    )
+    show_sources(desk, None)
+    st.stop()
+done, reading = department.job.done, department.survey.shelf is None
+with st.container():
+    show_progress(desk, department, reading)
+if reading:
+    show_sources(desk, department)
+    st.stop()
+review = department.review(desk)
+if not review.courses:
+    st.error("None of these files could be reviewed.", icon=":material/error:")
+    show_files(desk, department, review)
+    st.stop()
+with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    view = st.segmented_control(
+        "View",
+        list(VIEWS),
+        required=True,
+        label_visibility="collapsed",
+        **remembered(desk, "department_view", "All courses", VIEWS),
+    )
+    facts = ["**{Need attention} of {Courses}** flagged for attention".format_map(review.headlines)]
+    facts += [f"{counted(len(review.left_out), 'file')} left out"] * bool(review.left_out)
+    facts += ["synthetic sample"] * department.synthetic
+    st.markdown(" · ".join(facts), width="stretch")
+    title = "Department review" + " (synthetic sample)" * department.synthetic
+    advice = "It names no student." if done else "Predictions are still being measured."
+    offer_report("Department report", title, lambda: department_report(review, title), advice)
+with plain_errors():
+    VIEWS[view](desk, department, review)

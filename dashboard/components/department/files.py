@@ -1,0 +1,90 @@
+"""Bring gradebooks into a review, follow its progress, and correct where each was put."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.components.department import state
+from dashboard.components.department.state import Department
+from dashboard.components.page import plain_errors, watch
+from dashboard.components.uploads import take_files
+from dashboard.desk import Desk
+from dashboard.hosting import uploads_allowed
+from dashboard.text import escape_markdown
+from psp_engine.department import Placement, Review
+
+
+def show_sources(desk: Desk, department: Department | None) -> None:
+    if uploads_allowed():
+        take_files(
+            "Add gradebooks"
+            if department
+            else "Your department's gradebooks, all at once: CSV, Excel or ODS",
+            "department_upload",
+            partial(state.add_uploads, desk),
+            accept_multiple_files=True,
+            help="Names such as “CS101 Fall 2024” tell PSP the course and the term. Side tables named "
+            "NAME.tasks.csv can come too.",
+        )
+    actions = {"Add my saved courses": state.add_saved} if uploads_allowed() else {}
+    actions |= {"Start again": state.clear} if department else {"Try a sample department": state.open_sample}
+    with st.container(horizontal=True):
+        pressed = [action for label, action in actions.items() if st.button(label)]
+    for action in pressed:
+        with plain_errors():
+            action(desk)
+            st.rerun()
+
+
+def show_progress(desk: Desk, department: Department, reading: bool) -> None:
+    """`reading` says that the page has no courses to show yet, so must be redrawn once it has."""
+    survey, job = department.survey, department.job
+
+    def draw() -> None:
+        if reading and survey.shelf is not None:
+            st.rerun()
+        doing = "Reading the files" if reading else "Measuring how far predictions can be trusted"
+        st.progress(survey.fraction, "Waiting its turn" if job.queued else doing)
+
+    if not job.done:
+        bar, stop = st.columns([5, 1], vertical_alignment="center")
+        with bar:
+            watch(job, draw)
+        stop.button("Stop", icon=":material/stop:", on_click=job.cancel, width="stretch")
+    elif survey.fraction < 1:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            reason = job.error or "The review was stopped before every course's predictions were measured."
+            st.info(escape_markdown(reason), icon=":material/pause:")
+            st.button("Carry on", on_click=state.resume, args=(desk, department))
+
+
+def show_files(desk: Desk, department: Department, review: Review) -> None:
+    if review.placements:
+        _show_placements(department, review)
+    if review.left_out:
+        st.subheader("Left out", anchor=False)
+        for name, reason in review.left_out.items():
+            st.markdown(f"**{escape_markdown(name)}**: {escape_markdown(reason)}")
+    show_sources(desk, department)
+
+
+def _show_placements(department: Department, review: Review) -> None:
+    st.markdown(
+        "Double-click a cell to correct it. Gradebooks with the same course and term are pooled as sections. "
+        "If a file has no columns yet for work to come, untick **Finished**."
+    )
+    table = pd.DataFrame(
+        list(review.placements.values()), pd.Index(list(review.placements), name="Gradebook")
+    )
+    titles = {"course": "Course", "term": "Term", "finished": "Finished", "included": "Include"}
+    with st.form(f"placements_{hash(repr(review.placements))}", border=False):
+        edited = st.data_editor(table.sort_index(), column_config=titles, disabled=["_index"])
+        if st.form_submit_button("Apply corrections", type="primary"):
+            rows = edited.fillna("").itertuples(name=None)
+            placed = {
+                name: Placement(course.strip() or name, term.strip(), bool(finished), bool(included))
+                for name, course, term, finished, included in rows
+            }
+            department.place({name: new for name, new in placed.items() if new != review.placements[name]})
+            st.rerun()

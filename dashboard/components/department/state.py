@@ -1,0 +1,97 @@
+"""The department under review on a desk. It outlasts whichever gradebook is open."""
+
+import glob
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from dashboard.desk import Desk
+from dashboard.jobs import Job
+from psp_engine.department import Choices, Placement, Review, Survey
+from psp_engine.department.shelf import Input
+from psp_engine.errors import RunError
+from psp_engine.readers import Source, group_sources
+from sample_data.department import department_files
+
+_NAME = "department"
+
+
+@dataclass(eq=False)
+class Department:
+    uploads: Sequence[Source]
+    saved: Sequence[Input]
+    synthetic: bool
+    survey: Survey
+    job: Job[Survey]
+    choices: Choices
+
+    def review(self, desk: Desk) -> Review:
+        key = (_NAME, self.survey, self.job.done, repr(self.choices))
+        return desk.cached(key, lambda: Review.of(self.survey, self.choices))
+
+    def set_pass_mark(self, courses: Iterable[str], mark: float | None) -> None:
+        if mark is not None:
+            marks = dict.fromkeys(map(glob.escape, courses), mark)
+            self.choices = replace(self.choices, pass_marks={**self.choices.pass_marks, **marks})
+
+    def place(self, placements: Mapping[str, Placement]) -> None:
+        exact = {glob.escape(name): placement for name, placement in placements.items()}
+        self.choices = replace(self.choices, placements={**self.choices.placements, **exact})
+
+
+def department_of(desk: Desk) -> Department | None:
+    return desk.choice(_NAME)
+
+
+def add_uploads(desk: Desk, sources: Sequence[Source]) -> None:
+    """A new side table takes the place of one with its name; of two like gradebooks, the review picks."""
+    earlier = _own(desk)
+    uploads = list(dict.fromkeys([*(earlier.uploads if earlier else ()), *sources]))
+    if not group_sources(uploads):
+        raise RunError("Those are side tables. Upload them together with their gradebooks.")
+    _start(desk, uploads, earlier.saved if earlier else (), earlier)
+
+
+def add_saved(desk: Desk) -> None:
+    ids = {entry.title: entry.id for entry in desk.shelf.entries()}
+    saved = [(book, desk.shelf.get(ids[book.title]).latest.setup) for book in desk.saved_books()]
+    if not saved:
+        raise RunError("You have no saved courses. Upload a gradebook on the Gradebook page to save one.")
+    earlier = _own(desk)
+    _start(desk, earlier.uploads if earlier else (), saved, earlier)
+
+
+def open_sample(desk: Desk) -> None:
+    uploads = [Source(*file) for file in department_files().items()]
+    _start(desk, uploads, (), None, synthetic=True).choices = Choices({"*": 60})
+
+
+def resume(desk: Desk, department: Department) -> None:
+    _start(desk, department.uploads, department.saved, department, department.synthetic)
+
+
+def clear(desk: Desk) -> None:
+    if department := department_of(desk):
+        department.job.cancel()
+    desk.choose(_NAME, None, lasting=True)
+
+
+def _own(desk: Desk) -> Department | None:
+    """The sample is never mixed with real courses."""
+    department = department_of(desk)
+    return None if department is None or department.synthetic else department
+
+
+def _start(
+    desk: Desk,
+    uploads: Sequence[Source],
+    saved: Sequence[Input],
+    earlier: Department | None,
+    synthetic: bool = False,
+) -> Department:
+    """Keep the corrections of an `earlier` review, and the errors that it measured."""
+    survey = Survey([*uploads, *saved], measured=earlier.survey.accuracies if earlier else None)
+    job = desk.start_job(_NAME, survey.execute, survey.cancel)
+    department = Department(uploads, saved, synthetic, survey, job, earlier.choices if earlier else Choices())
+    desk.choose(_NAME, department, lasting=True)
+    desk.choose("department_view", "All courses")
+    return department

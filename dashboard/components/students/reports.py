@@ -1,0 +1,32 @@
+"""The course's and a student's report, with names as they are on screen."""
+
+from dashboard.components.reports import offer_report
+from dashboard.components.students.course import setup_of
+from dashboard.desk import Desk
+from psp_engine.exports.course_report import course_report
+from psp_engine.exports.student_report import student_report
+from psp_engine.gradebook import Gradebook
+from psp_engine.insights import Forecast, forecast
+from psp_engine.insights.contacts import LEAST_RISK
+
+
+def offer_course_report(desk: Desk, book: Gradebook) -> None:
+    setup, history, names = setup_of(desk), desk.history, desk.names(book)
+    least_risk = desk.choice("least_risk", LEAST_RISK * 100) / 100
+    offer_report(
+        "Course report",
+        f"{book.title} report",
+        lambda: course_report(forecast(book, history, setup=setup), names, history, least_risk=least_risk),
+        "Names are hidden, as on screen." if desk.hide_names else "It names students.",
+    )
+
+
+def offer_student_report(desk: Desk, outlook: Forecast, student: str) -> None:
+    book, history = outlook.ledger.book, desk.history
+    name = desk.names(book)[student]
+    offer_report(
+        "Student report",
+        f"{book.title} student report",
+        lambda: student_report(outlook, student, name, history),
+        "It names no classmate.",
+    )
