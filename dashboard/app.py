@@ -34,7 +34,6 @@ page = st.navigation(
     [
         st.Page(f"app_pages/{name}.py", title=name.title(), icon=f":material/{icon}:")
         for name, icon in ICONS.items()
-        if (HERE / "app_pages" / f"{name}.py").exists()
     ]
 )
 desk = arrive()

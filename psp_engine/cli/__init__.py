@@ -7,6 +7,7 @@ import typer
 
 from psp_engine.cli.forecast import forecast
 from psp_engine.cli.inspect import inspect
+from psp_engine.cli.lab import lab
 from psp_engine.cli.report import report
 from psp_engine.cli.review import review
 from psp_engine.cli.runs import evaluate, predict, search
@@ -32,6 +33,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "terms": terms,
     "next-term": next_term,
     "graphs": graphs,
+    "lab": lab,
 }
 for name, command in _COMMANDS.items():
     app.command(name)(command)

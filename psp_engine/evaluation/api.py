@@ -32,7 +32,8 @@ def evaluate(
 
 def search(book: Gradebook, method: str = "gak", **settings: Any) -> RunResult:
     """Tune the method on all the scores, with the keywords of `evaluate`. See `trials` and `chosen`."""
-    return evaluate(book, method, **settings | {"folds": 0})
+    settings["folds"] = 0
+    return evaluate(book, method, **settings)
 
 
 def predict(book: Gradebook, method: str = DEFAULT_METHOD, **settings: Any) -> Estimates:

@@ -26,7 +26,7 @@ def complete_maxima(stated: pd.Series, categories: pd.Series, points: Floats, vi
     if stated.notna().all():
         return stated.to_numpy(dtype=float, copy=True)
     maxima = stated.fillna(pd.Series(infer_maxima(np.where(visible, points, np.nan)), stated.index))
-    founded = maxima.where(stated.notna() | visible.any(axis=0))
+    founded = maxima.where(stated.notna().to_numpy() | visible.any(axis=0))
     names = stated.index.str.casefold().str.replace(r"[\d\W_]+", "", regex=True)
     kin = founded.where(founded > 0).groupby(np.where(categories == "", names, categories)).transform("last")
     return founded.fillna(kin).fillna(maxima).to_numpy(dtype=float, copy=True)

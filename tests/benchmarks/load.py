@@ -60,10 +60,10 @@ class Tab:
 
     async def receive(self):
         message = ForwardMsg.FromString(await self.link.recv())
-        if message.HasField("new_session") and not message.new_session.fragment_ids_this_run:
-            self.elements, self.fragments = [], {}
+        if message.HasField("new_session"):
             self.session = message.new_session.initialize.session_id
-        elif message.HasField("navigation"):
+        elif message.HasField("navigation"):  # Only a whole page sends it, and before its elements.
+            self.elements, self.fragments = [], {}
             self.pages = {page.page_name: page.page_script_hash for page in message.navigation.app_pages}
             self.page = message.navigation.page_script_hash
         elif message.HasField("auto_rerun"):

@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 60
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
