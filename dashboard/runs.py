@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from dashboard.hosting import HOSTING, Mode
 from dashboard.jobs import Job
 from dashboard.shelf import Shelf
-from dashboard.text import duration
 from psp_engine.errors import PspError, RunError
+from psp_engine.wording import duration
 
 if TYPE_CHECKING:
     from psp_engine.evaluation import Run, RunResult, RunSettings

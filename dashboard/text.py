@@ -1,4 +1,4 @@
-"""Keep users' text literal wherever it is shown, and put figures into words."""
+"""Keep users' text literal wherever it is shown."""
 
 import html
 import re
@@ -32,15 +32,3 @@ def shorten(text: str, most: int = 28) -> str:
 
 def option_title(name: str) -> str:
     return _OPTION_TITLES.get(name, name.replace("_", " ").capitalize())
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return counted(max(round(seconds), 1), "second")
-    if seconds < 90 * 60:
-        return counted(round(seconds / 60), "minute")
-    return counted(round(seconds / 3600), "hour")

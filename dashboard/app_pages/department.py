@@ -7,9 +7,9 @@ from dashboard.components.department.files import show_files, show_progress, sho
 from dashboard.components.department.state import department_of
 from dashboard.components.page import heading, plain_errors, remembered
 from dashboard.components.reports import offer_report
-from dashboard.text import counted
 from dashboard.visitors import current_desk
 from psp_engine.exports.department_report import department_report
+from psp_engine.wording import counted
 
 VIEWS = {"All courses": show_courses, "One course": show_course, "Files": show_files}
 

@@ -11,10 +11,10 @@ from dashboard.components.page import heading, plain_errors, require_book, watch
 from dashboard.components.run_form import choose_settings
 from dashboard.components.running import pick_run, show_failure, show_staleness, show_stoppable_progress
 from dashboard.runs import RunRecord
-from dashboard.text import duration
 from dashboard.visitors import current_desk
 from psp_engine.evaluation import Run
 from psp_engine.gradebook import Gradebook
+from psp_engine.wording import duration
 
 desk = current_desk()
 

@@ -15,9 +15,9 @@ from dashboard.components.running import (
 )
 from dashboard.components.score_map import show_score_map
 from dashboard.runs import RunRecord
-from dashboard.text import counted
 from dashboard.visitors import current_desk
 from psp_engine.exports.scores import FilledGradebook
+from psp_engine.wording import counted
 
 desk = current_desk()
 

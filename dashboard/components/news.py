@@ -7,10 +7,11 @@ from dashboard.components.courses import day
 from dashboard.components.page import plain_errors
 from dashboard.desk import Desk
 from dashboard.opening import join_course, split_latest_upload
-from dashboard.text import counted, escape_markdown
+from dashboard.text import escape_markdown
 from psp_engine.errors import RunError
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights.contacts import LEAST_RISK
+from psp_engine.wording import counted
 from psp_engine.workspace.changes import Changes, risk_moves
 from psp_engine.workspace.course import Course
 from psp_engine.workspace.recognition import same_class

@@ -8,8 +8,9 @@ from dashboard.charts.style import show
 from dashboard.components.page import plain_errors
 from dashboard.desk import Desk
 from dashboard.runs import RunRecord
-from dashboard.text import counted, duration, escape_markdown, option_title
+from dashboard.text import escape_markdown, option_title
 from psp_engine.evaluation import RunResult, RunSettings
+from psp_engine.wording import counted, duration
 
 RMSE_HELP = (
     "RMSE: the root mean square error on real scores that were hidden from both the fit and the search, "

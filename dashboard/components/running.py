@@ -7,9 +7,10 @@ import streamlit as st
 from dashboard.components.page import bound, plain_errors
 from dashboard.desk import Desk
 from dashboard.runs import RunRecord
-from dashboard.text import duration, escape_markdown
+from dashboard.text import escape_markdown
 from dashboard.warm_up import WARM_UP
 from psp_engine.evaluation import RunSettings
+from psp_engine.wording import duration
 
 
 def start_default_run(desk: Desk) -> None:

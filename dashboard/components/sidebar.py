@@ -5,7 +5,8 @@ import streamlit as st
 from dashboard.components.page import remembered, watch
 from dashboard.desk import Desk
 from dashboard.hosting import HOSTING, Mode
-from dashboard.text import counted, escape_markdown
+from dashboard.text import escape_markdown
+from psp_engine.wording import counted
 
 
 def show_sidebar(desk: Desk) -> None:

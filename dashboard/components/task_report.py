@@ -10,12 +10,13 @@ from dashboard.charts.style import show
 from dashboard.charts.tasks import correlation_chart, difficulty_chart, distribution_chart
 from dashboard.components.page import empty_state, remembered
 from dashboard.desk import Desk
-from dashboard.text import counted, escape_markdown
+from dashboard.text import escape_markdown
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights.tasks import correlations, reliability, surprising_scores
 from psp_engine.insights.tasks.agreement import MOST_TASKS
 from psp_engine.insights.tasks.percents import FEWEST_MARKS, percents
 from psp_engine.insights.tasks.statistics import EASY_MEAN, HARD_GAP
+from psp_engine.wording import counted
 
 _VERDICTS = {
     "hard": ("Hard", f"The mean is {HARD_GAP} points or more below the typical task's."),

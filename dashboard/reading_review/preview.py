@@ -5,10 +5,10 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.names import display_names
-from dashboard.text import counted
 from psp_engine.gradebook import MEANINGS, CellState
 from psp_engine.readers import Reading
 from psp_engine.readers.summary import cells_without_score
+from psp_engine.wording import counted
 
 _STUDENTS, _TASKS = 200, 100
 

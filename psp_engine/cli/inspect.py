@@ -86,7 +86,7 @@ def _report(reading: "Reading") -> Iterator[str]:
 def _task_line(task: dict) -> str:
     import pandas as pd
 
-    from psp_engine.readers.summary import counted
+    from psp_engine.wording import counted
 
     facts = [
         f"out of {task['max_points']:g}" + " (inferred)" * task["max_inferred"],

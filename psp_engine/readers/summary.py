@@ -6,10 +6,7 @@ import pandas as pd
 from psp_engine.gradebook import MEANINGS, CellState
 from psp_engine.readers.grid import column_letters
 from psp_engine.readers.reading import Reading
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+from psp_engine.wording import counted
 
 
 def headline(reading: Reading) -> str:

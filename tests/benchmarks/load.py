@@ -26,9 +26,9 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
 import psp_engine as psp
-from dashboard.text import counted
 from psp_engine.evaluation import Run
 from psp_engine.exports.scores import FilledGradebook
+from psp_engine.wording import counted
 from sample_data import LECTURE, SMALL_CLASS
 
 PAGES = ("Gradebook", "Filter", "Run", "Scores", "Students", "Tasks")

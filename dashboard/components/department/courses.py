@@ -9,9 +9,10 @@ from dashboard.charts.style import show
 from dashboard.components.department.state import Department
 from dashboard.components.page import bound, remembered
 from dashboard.desk import Desk
-from dashboard.text import counted, escape_markdown
+from dashboard.text import escape_markdown
 from psp_engine.department import Course, Review, tables
 from psp_engine.department.method import METHOD
+from psp_engine.wording import counted
 
 _PAGE = 30
 _TRENDS = {"Rising": ":material/trending_up: ", "Falling": ":material/trending_down: "}

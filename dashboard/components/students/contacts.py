@@ -15,13 +15,14 @@ from dashboard.components.students.course import (
     setup_of,
 )
 from dashboard.desk import Desk
-from dashboard.text import counted, escape_markdown
+from dashboard.text import escape_markdown
 from psp_engine.exports.forecast_notes import chance
 from psp_engine.exports.tables import to_csv
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import Forecast, contact_list
 from psp_engine.insights.contacts import LEAST_RISK, draft_message
 from psp_engine.insights.grades import compare_with_lms
+from psp_engine.wording import counted
 
 _PAGE = 15
 _HEADERS = {

@@ -10,13 +10,14 @@ from dashboard.components.page import bound, plain_errors
 from dashboard.components.students.course import change_blanks, keep_setup, ledger_of, setup_of
 from dashboard.components.uploads import take_files
 from dashboard.desk import Desk
-from dashboard.text import counted, escape_markdown
+from dashboard.text import escape_markdown
 from psp_engine.errors import PspError
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import CourseSetup, GradePolicy, Ledger
 from psp_engine.insights.grades import compare_with_lms
 from psp_engine.insights.grades.setup import BLANK_CHOICES
 from psp_engine.insights.outline import task_kinds
+from psp_engine.wording import counted
 
 if TYPE_CHECKING:
     from psp_engine.readers import Source

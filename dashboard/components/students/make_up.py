@@ -10,7 +10,7 @@ from dashboard.components.page import empty_state, plain_errors, remembered, wat
 from dashboard.components.students.comparison import Comparison
 from dashboard.components.students.course import keep_setup, ledger_of, not_yet
 from dashboard.desk import Desk
-from dashboard.text import counted, escape_markdown
+from dashboard.text import escape_markdown
 from psp_engine.exports.lms_import import SYSTEMS, home_system, import_file
 from psp_engine.exports.make_up_record import make_up_record
 from psp_engine.gradebook import Gradebook
@@ -25,6 +25,7 @@ from psp_engine.insights.make_up import (
     open_cells,
 )
 from psp_engine.readers import Reading
+from psp_engine.wording import counted
 
 _IMPORT_ADVICE = {
     "Canvas": "In Grades, choose Import. Reweighting is written as EX.",

@@ -12,13 +12,14 @@ from dashboard.components.page import remembered
 from dashboard.components.students.course import keep_setup, setup_of
 from dashboard.components.uploads import take_files
 from dashboard.desk import Desk
-from dashboard.text import counted, escape_markdown
+from dashboard.text import escape_markdown
 from psp_engine.errors import GradebookError
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import backtest, match_tasks
 from psp_engine.insights.forecasting.api import require_other_terms
 from psp_engine.insights.forecasting.backtest import backtest_offering
 from psp_engine.readers import Source, group_sources, read
+from psp_engine.wording import counted
 
 
 def show_offerings(desk: Desk, book: Gradebook) -> None:
