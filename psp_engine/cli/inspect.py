@@ -1,13 +1,13 @@
 """`psp inspect`: how a file was read."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
-
-from psp_engine.cli.options import File, Out, Students, Tasks
+from psp_engine.cli.groups import with_groups
+from psp_engine.cli.opening import Opening
+from psp_engine.cli.options import File, Out
 from psp_engine.cli.output import check_out, emit
+from psp_engine.wording import counted
 
 if TYPE_CHECKING:
     from psp_engine.readers import Reading
@@ -15,42 +15,14 @@ if TYPE_CHECKING:
 _LISTED = 50
 
 
-def inspect(
-    file: File,
-    tasks: Tasks = None,
-    students: Students = None,
-    sheet: Annotated[str | None, Option(help="The sheet of a workbook to read.")] = None,
-    encoding: Annotated[str | None, Option(help="A text file's encoding, such as cp1250.")] = None,
-    task_columns: Annotated[
-        list[str] | None,
-        Option("--task-column", help="A column that names a long table's tasks. Repeatable."),
-    ] = None,
-    saved: Annotated[
-        Path | None, Option("--corrections", help="A JSON file of corrections to apply.")
-    ] = None,
-    out: Out = None,
-) -> None:
+@with_groups
+def inspect(file: File, opening: Opening, out: Out = None) -> None:
     """Say how a file was read: tasks, what was set aside and why, odd cells and open questions.
 
     --out writes the scores as read.
     """
-    from dataclasses import replace
-
-    from psp_engine.errors import PspError
-    from psp_engine.readers import Corrections, Source, read_file
-
-    beside = [file.with_name(f"{file.stem}.{kind}.csv") for kind in ("tasks", "students")]
-    check_out(out, [file, tasks, students, saved, *beside])
-    given = Corrections.from_json(Source.from_path(saved).data) if saved else Corrections()
-    corrections = replace(
-        given,
-        sheet=sheet or given.sheet,
-        encoding=encoding or given.encoding,
-        task_columns=tuple(task_columns or given.task_columns),
-    )
-    reading = read_file(file, tasks, students, corrections)
-    if sheet and sheet != reading.report.sheet:
-        raise PspError(f"The file has no sheet called “{sheet}”.")
+    check_out(out, opening.inputs(file))
+    reading = opening.read(file, warn=False)
     # A file's text must not be able to send commands to the terminal.
     print("\n".join("".join(filter(str.isprintable, line)) for line in _report(reading)))
     if out:
@@ -85,8 +57,6 @@ def _report(reading: "Reading") -> Iterator[str]:
 
 def _task_line(task: dict) -> str:
     import pandas as pd
-
-    from psp_engine.wording import counted
 
     facts = [
         f"out of {task['max_points']:g}" + " (inferred)" * task["max_inferred"],

@@ -6,29 +6,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from psp_engine.cli.opening import open_file
-from psp_engine.cli.options import SavedCorrections, Students, TaskColumns, Tasks, WorkerCount
+from psp_engine.cli.groups import with_groups
+from psp_engine.cli.opening import Opening
+from psp_engine.cli.options import SavedSettings, SeedOverride, WorkerCount
 from psp_engine.cli.output import check_out, emit, save, tell, watch
-from psp_engine.cli.run_options import Saved, Seed, parse_overrides
+from psp_engine.cli.run_options import parse_overrides
 from psp_engine.errors import PspError
 
 if TYPE_CHECKING:
     from psp_engine.experiments import Experiment, Findings
 
 
+@with_groups
 def lab(
+    opening: Opening,
     name: Annotated[str | None, Argument(help="The experiment. Leave it out to list them all.")] = None,
     file: Annotated[Path | None, Argument(help="A gradebook or picture; by default a synthetic one.")] = None,
     preset: Annotated[str | None, Option(help="quick (the default) or, for some, paper.")] = None,
     overrides: Annotated[
         list[str] | None, Option("--set", help="An option, such as k=8. Repeatable.")
     ] = None,
-    saved: Saved = None,
-    seed: Seed = None,
-    tasks: Tasks = None,
-    students: Students = None,
-    task_columns: TaskColumns = None,
-    corrections: SavedCorrections = None,
+    saved: SavedSettings = None,
+    seed: SeedOverride = None,
     workers: WorkerCount = None,
     table: Annotated[
         str | None, Option(help="Which of the tables to write; by default the main one.")
@@ -44,14 +43,14 @@ def lab(
     options = parse_overrides(overrides) | ({} if seed is None else {"seed": str(seed)})
     experiment = _experiment(name, preset, saved, options)
     is_image = experiment.name == "image"
-    check_out(out, [file, saved], [".csv", ".xlsx", *[".png"] * is_image])
+    check_out(out, [*opening.inputs(*filter(None, [file])), saved], [".csv", ".xlsx", *[".png"] * is_image])
     subject: Any = None
     if file and experiment.name == "reveal":
         raise PspError("reveal makes up a class of known rank, so it takes no file.")
     if file and is_image:
         subject = Source.from_path(file).data
     elif file:
-        subject = open_file(file, tasks, students, corrections, task_columns, out).book
+        subject = opening.read(file).book
     findings = _conduct(experiment, subject, workers)
     tell(f"{findings.source}\n{findings.verdict}")
     _write(findings, table, out)

@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from psp_engine.cli.options import File, SavedCorrections, Seed, Students, Tasks
+from psp_engine.cli.course import Course
+from psp_engine.cli.groups import with_groups
+from psp_engine.cli.opening import Opening
+from psp_engine.cli.options import File, Seed
 from psp_engine.cli.output import check_out, save
 from psp_engine.errors import PspError
 
@@ -13,35 +16,25 @@ if TYPE_CHECKING:
     from psp_engine.exports.report import Report
 
 
+@with_groups
 def report(
     file: File,
     out: Annotated[Path, Option(help="The .html or .xlsx file to write.", show_default=False)],
+    course: Course,
+    opening: Opening,
     student: Annotated[str | None, Option(help="An id or a name; by default the whole course.")] = None,
-    history: Annotated[list[Path] | None, Option(help="A finished offering. Repeatable.")] = None,
-    pass_mark: Annotated[float | None, Option(help="In percent; by default the set-up's, or 60.")] = None,
-    setup: Annotated[Path | None, Option(help="A course set-up saved from the Students page.")] = None,
-    ended: Annotated[bool, Option("--ended", help="The course is over: no blank is still to come.")] = False,
-    tasks: Tasks = None,
-    students: Students = None,
-    corrections: SavedCorrections = None,
     seed: Seed = 0,
 ) -> None:
     """Write a report on a course or one student: HTML to print, or a workbook."""
-    from dataclasses import replace
-
     from psp_engine.exports.course_report import course_report
     from psp_engine.exports.student_report import student_report
-    from psp_engine.insights import CourseSetup, forecast
-    from psp_engine.readers import Corrections, Source, read_gradebook
+    from psp_engine.insights import forecast
 
-    check_out(out, [file, tasks, students, setup, corrections, *(history or [])], (".html", ".xlsx"))
-    saved = Corrections.from_json(Source.from_path(corrections).data) if corrections else Corrections()
-    book, earlier = read_gradebook(file, tasks, students, saved), list(map(read_gradebook, history or []))
+    check_out(out, [*opening.inputs(file, *course.history or []), course.setup], (".html", ".xlsx"))
+    book, earlier = opening.read(file).book, course.read_history()
     if book.records is not None:
         raise PspError("A transcript has no course grade to report on.")
-    course = CourseSetup.from_json(Source.from_path(setup).data) if setup else CourseSetup()
-    course = replace(course, blanks=replace(course.blanks, ended=ended or course.blanks.ended))
-    outlook = forecast(book, earlier, pass_mark, seed, course)
+    outlook = forecast(book, earlier, seed=seed, setup=course.read_setup())
     if student is None:
         save_report(course_report(outlook, history=earlier, seed=seed), out)
         return

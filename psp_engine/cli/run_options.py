@@ -1,63 +1,76 @@
 """The options that make up a run's settings."""
 
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from psp_engine.cli.options import SavedSettings, SeedOverride
 from psp_engine.errors import PspError
 
 if TYPE_CHECKING:
     from psp_engine.evaluation import RunSettings
     from psp_engine.filtering import ActivityFilter
 
-Method = Annotated[str | None, Option(help="auto, gak, grmf or another method.")]
-Preset = Annotated[str | None, Option(help="quick (the default), thorough or paper.")]
-Overrides = Annotated[
-    list[str] | None, Option("--set", help="A method's option, such as ks=2,4,8. Repeatable.")
-]
-Filter = Annotated[
-    str | None,
-    Option("--filter", help="default, paper, transcript, or student and task percents such as 25,75."),
-]
-StudentFeatures = Annotated[
-    list[str] | None, Option("--student-feature", help="A column to use. Repeatable.")
-]
-TaskFeatures = Annotated[list[str] | None, Option("--task-feature", help="A column to use. Repeatable.")]
-Saved = Annotated[
-    Path | None, Option("--settings", help="Replay a settings file; other options override it.")
-]
-Seed = Annotated[int | None, Option(min=0, help="The same file, settings and seed give the same result.")]
+
+@dataclass(frozen=True)
+class Features:
+    """The side columns that GRMF's graphs may use."""
+
+    student_features: Annotated[
+        list[str] | None, Option("--student-feature", help="A student column to use. Repeatable.")
+    ] = None
+    task_features: Annotated[
+        list[str] | None, Option("--task-feature", help="A task column to use. Repeatable.")
+    ] = None
 
 
-def settings_from(
-    saved: Path | None,
-    method: str | None,
-    preset: str | None,
-    overrides: list[str] | None,
-    activity: str | None,
-    student_features: list[str] | None,
-    task_features: list[str] | None,
-    seed: int | None,
-    default_method: str,
-) -> "RunSettings":
-    from psp_engine.evaluation import RunSettings
+@dataclass(frozen=True)
+class Learning(Features):
+    """What any method learns from."""
 
-    try:
-        base = RunSettings.from_json(saved.read_bytes()) if saved else RunSettings(default_method)
-    except OSError as error:
-        raise PspError(f"Could not read {saved}: {error.strerror}.") from error
-    given: dict[str, Any] = {
-        "method": method and method.lower(),
-        "preset": preset and preset.lower(),
-        "options": {**base.options, **parse_overrides(overrides)},
-        "filter": activity and _parse_filter(activity),
-        "student_features": student_features,
-        "task_features": task_features,
-        "seed": seed,
-    }
-    return replace(base, **{name: value for name, value in given.items() if value is not None})
+    activity: Annotated[
+        str | None,
+        Option("--filter", help="default, paper, transcript, or student and task percents such as 25,75."),
+    ] = None
+    saved: SavedSettings = None
+    seed: SeedOverride = None
+
+    def settings(self, default_method: str) -> "RunSettings":
+        from psp_engine.evaluation import RunSettings
+        from psp_engine.readers import Source
+
+        saved = RunSettings.from_json(Source.from_path(self.saved).data) if self.saved else None
+        return _overridden(
+            saved or RunSettings(default_method),
+            filter=self.activity and _parse_filter(self.activity),
+            student_features=self.student_features,
+            task_features=self.task_features,
+            seed=self.seed,
+        )
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Which method runs, and how."""
+
+    method: Annotated[str | None, Option(help="auto, gak, grmf or another method.")] = None
+    preset: Annotated[str | None, Option(help="quick (the default), thorough or paper.")] = None
+    overrides: Annotated[
+        list[str] | None, Option("--set", help="A method's option, such as ks=2,4,8. Repeatable.")
+    ] = None
+
+    def applied_to(self, settings: "RunSettings") -> "RunSettings":
+        return _overridden(
+            settings,
+            method=self.method and self.method.lower(),
+            preset=self.preset and self.preset.lower(),
+            options={**settings.options, **parse_overrides(self.overrides)},
+        )
+
+
+def _overridden(settings: "RunSettings", **given: Any) -> "RunSettings":
+    return replace(settings, **{name: value for name, value in given.items() if value is not None})
 
 
 def parse_overrides(overrides: list[str] | None) -> dict[str, str]:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from psp_engine.cli import run_options as run
 from psp_engine.cli.cluster import Scheduler, chosen_workers
-from psp_engine.cli.opening import open_file
-from psp_engine.cli.options import File, Out, SavedCorrections, Students, TaskColumns, Tasks, WorkerCount
-from psp_engine.cli.output import emit, tell, watch
+from psp_engine.cli.groups import with_groups
+from psp_engine.cli.opening import Opening
+from psp_engine.cli.options import File, Out, WorkerCount
+from psp_engine.cli.output import check_out, emit, tell, watch
+from psp_engine.cli.run_options import Learning, Tuning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,18 +28,9 @@ def _command(
 ) -> Callable[..., None]:
     def command(
         file: File,
-        method: run.Method = None,
-        preset: run.Preset = None,
-        overrides: run.Overrides = None,
-        activity: run.Filter = None,
-        tasks: Tasks = None,
-        students: Students = None,
-        task_columns: TaskColumns = None,
-        corrections: SavedCorrections = None,
-        student_features: run.StudentFeatures = None,
-        task_features: run.TaskFeatures = None,
-        saved: run.Saved = None,
-        seed: run.Seed = None,
+        tuning: Tuning,
+        learning: Learning,
+        opening: Opening,
         excused: Excused = False,
         workers: WorkerCount = None,
         scheduler: Scheduler = None,
@@ -47,10 +39,9 @@ def _command(
     ) -> None:
         from psp_engine.evaluation import Run
 
-        settings = run.settings_from(
-            saved, method, preset, overrides, activity, student_features, task_features, seed, default
-        )
-        book = open_file(file, tasks, students, corrections, task_columns, out).book
+        check_out(out, [*opening.inputs(file), learning.saved])
+        settings = tuning.applied_to(learning.settings(default))
+        book = opening.read(file).book
         with chosen_workers(workers, scheduler) as choice:
             job = Run(
                 book, settings if measures else replace(settings, folds=0), choice, checkpoint=checkpoint
@@ -61,7 +52,7 @@ def _command(
         emit(view(result, excused), out)
 
     command.__doc__ = view.__doc__
-    return command
+    return with_groups(command)
 
 
 def _estimates(result: "RunResult", excused: bool) -> "pd.DataFrame":

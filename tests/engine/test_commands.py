@@ -6,6 +6,7 @@ import pytest
 
 import psp_engine as psp
 from psp_engine.cli import main
+from psp_engine.cli.opening import Opening
 from psp_engine.evaluation import RunSettings
 from sample_data import SMALL_CLASS, TRANSCRIPT
 
@@ -88,3 +89,21 @@ def test_graphs_join_tasks_of_one_category(command):
 )
 def test_bad_input_ends_with_one_plain_sentence(command, arguments, sentence):
     assert sentence in command(*arguments)
+
+
+@pytest.mark.parametrize("name", ["predict", "forecast"])
+def test_every_command_reads_the_chosen_sheet(command, tmp_path, name):
+    scores = pd.read_csv(CLASS, dtype=str)
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as workbook:
+        scores.head(12).to_excel(workbook, sheet_name="Monday", index=False)
+        scores.tail(12).to_excel(workbook, sheet_name="Friday", index=False)
+    students = command(name, tmp_path / "two.xlsx", "--sheet", "Friday")["student"]
+    assert len(students)
+    assert set(students) <= set(psp.read_gradebook(CLASS).students.index[-12:])
+    assert "no sheet called" in command(name, tmp_path / "two.xlsx", "--sheet", "Sunday")
+
+
+def test_a_cell_that_was_left_out_is_mentioned(tmp_path, capsys):
+    (file := tmp_path / "grades.csv").write_text("Name,Quiz (10),Essay (10)\nAna,7,see me\nBen,8,9\nCy,6,5\n")
+    Opening().read(file)
+    assert "1 cell to check" in capsys.readouterr().err

@@ -23,7 +23,7 @@ def test_the_report_covers_inferences_rows_columns_and_cells(file, capsys):
 
 def test_out_writes_the_corrected_scores_but_never_over_the_input(file, tmp_path):
     (tmp_path / "saved.json").write_text('{"roles": {"Quiz": "ignored"}}')
-    inspect(file, saved=tmp_path / "saved.json", out=tmp_path / "out.csv")
+    inspect(file, corrections=tmp_path / "saved.json", out=tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == ["student,Essay", "Ana,", "Ben,12.0"]
     with pytest.raises(PspError, match="input"):
         inspect(file, out=file)
