@@ -10,7 +10,6 @@ from psp_engine.errors import PspError
 
 if TYPE_CHECKING:
     from psp_engine.evaluation import RunSettings
-    from psp_engine.filtering import ActivityFilter
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,13 @@ class Learning(Features):
 
     def settings(self, default_method: str) -> "RunSettings":
         from psp_engine.evaluation import RunSettings
+        from psp_engine.filtering import ActivityFilter
         from psp_engine.readers import Source
 
         saved = RunSettings.from_json(Source.from_path(self.saved).data) if self.saved else None
         return _overridden(
             saved or RunSettings(default_method),
-            filter=self.activity and _parse_filter(self.activity),
+            filter=self.activity and ActivityFilter.parse(self.activity),
             student_features=self.student_features,
             task_features=self.task_features,
             seed=self.seed,
@@ -63,8 +63,8 @@ class Tuning:
     def applied_to(self, settings: "RunSettings") -> "RunSettings":
         return _overridden(
             settings,
-            method=self.method and self.method.lower(),
-            preset=self.preset and self.preset.lower(),
+            method=self.method,
+            preset=self.preset,
             options={**settings.options, **parse_overrides(self.overrides)},
         )
 
@@ -77,15 +77,3 @@ def parse_overrides(overrides: list[str] | None) -> dict[str, str]:
     if not all("=" in override for override in overrides or []):
         raise PspError("--set takes NAME=VALUE, such as ks=2,4,8.")
     return dict(override.split("=", 1) for override in overrides or [])
-
-
-def _parse_filter(text: str) -> "ActivityFilter":
-    from psp_engine.filtering import FILTER_PRESETS, ActivityFilter
-
-    if text.lower() in FILTER_PRESETS:
-        return FILTER_PRESETS[text.lower()]
-    try:
-        students, tasks = (float(percent.strip(" %")) / 100 for percent in text.split(","))
-        return ActivityFilter(students, tasks)
-    except (ValueError, PspError):
-        raise PspError(f"--filter takes {', '.join(FILTER_PRESETS)} or two percents such as 25,75.") from None

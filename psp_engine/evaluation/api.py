@@ -27,6 +27,8 @@ def evaluate(
         checkpoint: A folder from which a stopped search resumes.
         settings: Fields of `RunSettings`, or the method's options.
     """
+    if not isinstance(book, Gradebook):
+        raise TypeError("This takes a Gradebook: use read_gradebook(path) or Gradebook(frame).")
     return Run(book, RunSettings.of(method=method, **settings), workers, checkpoint=checkpoint).execute()
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from psp_engine.arrays import Floats, Ints, Mask
 from psp_engine.gradebook import CellState, Gradebook
 from psp_engine.gradebook.states import cells_where
+from psp_engine.wording import counted
 
 _PER_CELL = ("rows", "columns", "predicted", "low", "high", "less_certain")
 
@@ -38,6 +39,9 @@ class Estimates:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Estimates for {counted(len(self), 'cell')} of {self.book.title!r}; see to_frame()>"
 
     def take(self, cells: Mask | Ints) -> "Estimates":
         return Estimates(self.book, *(vars(self)[name][cells] for name in _PER_CELL))

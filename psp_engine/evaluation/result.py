@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from psp_engine.arrays import Floats, Ints
+from psp_engine.errors import RunError
 from psp_engine.evaluation.estimates import Estimates
 from psp_engine.evaluation.settings import RunSettings
 from psp_engine.gradebook import Gradebook
@@ -59,14 +60,27 @@ class RunResult:
     complete: bool
     seconds: float
 
+    def __repr__(self) -> str:
+        title = f"{method_type(self.settings.method).title} on {self.book.title!r}"
+        if not len(self.held_out):
+            return f"<RunResult: {title}, {len(self.trials):,} trials; see chosen, trials and estimates>"
+        errors = self.summary.set_index("title").rename_axis(None).round(2)
+        return f"{title}. Error on {len(self.held_out):,} unseen scores, in percent:\n{errors}"
+
     @property
     def book(self) -> Gradebook:
         return self.estimates.book
 
+    @property
+    def _measured(self) -> Estimates:
+        if not len(self.held_out):
+            raise RunError("This run held no scores out, so it has no error to report. Use evaluate.")
+        return self.held_out
+
     @cached_property
     def summary(self) -> pd.DataFrame:
         """By method name, this run's first: `title`, `rmse`, `mae` and `spread` on the same cells."""
-        held = self.held_out
+        held = self._measured
         contenders = {self.settings.method: held.predicted}
         contenders |= {name: points for name, points in self.baselines.items() if name not in contenders}
         rows = {
@@ -84,6 +98,6 @@ class RunResult:
     @property
     def coverage(self) -> float:
         """The share of held-out scores that fell within their 80% range."""
-        held = self.held_out
+        held = self._measured
         actual = self.book.points[held.rows, held.columns]
         return float(np.mean((held.low - 1e-9 <= actual) & (actual <= held.high + 1e-9)))

@@ -3,7 +3,10 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
+from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from psp_engine.errors import RunError
 from psp_engine.filtering import DEFAULT_FILTER, ActivityFilter
@@ -36,10 +39,18 @@ class RunSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.folds < 0 or self.folds == 1:
+        tidied = {
+            "method": self.method.lower(),
+            "preset": self.preset.lower(),
+            "filter": ActivityFilter.parse(self.filter) if isinstance(self.filter, str) else self.filter,
+            "student_features": _names(self.student_features),
+            "task_features": _names(self.task_features),
+            "folds": _whole_number("The number of folds", self.folds),
+            "seed": _whole_number("The seed", self.seed),
+        }
+        vars(self).update(tidied)
+        if self.folds == 1:
             raise RunError("Measuring error takes at least 2 folds.")
-        if self.seed < 0:
-            raise RunError("The seed must be 0 or more.")
 
     @classmethod
     def of(cls, **settings: Any) -> "RunSettings":
@@ -52,7 +63,7 @@ class RunSettings:
         return build_method(self.method, self.preset, **self.options)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=2, default=list)
+        return json.dumps(asdict(self), indent=2, default=lambda value: np.array(value).tolist())
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "RunSettings":
@@ -61,3 +72,13 @@ class RunSettings:
             return cls(**saved | {"filter": ActivityFilter(**saved.get("filter", {}))})
         except (ValueError, TypeError, AttributeError) as error:
             raise RunError("That is not a settings file saved by PSP.") from error
+
+
+def _names(columns: Sequence[str]) -> tuple[str, ...]:
+    return (columns,) if isinstance(columns, str) else tuple(columns or ())
+
+
+def _whole_number(name: str, value: object) -> int:
+    if not isinstance(value, Integral) or int(value) < 0:
+        raise RunError(f"{name} must be a whole number, 0 or more.")
+    return int(value)

@@ -34,6 +34,19 @@ class ActivityFilter:
         if not (0 <= self.student_activity <= 1 and 0 <= self.task_activity <= 1):
             raise RunError("Activity thresholds are shares from 0 to 1, such as 0.25 for 25%.")
 
+    @classmethod
+    def parse(cls, text: str) -> "ActivityFilter":
+        """Take a preset's name, or the student and task percents as in "25,75"."""
+        if text.lower() in FILTER_PRESETS:
+            return FILTER_PRESETS[text.lower()]
+        try:
+            students, tasks = (float(percent.strip(" %")) / 100 for percent in text.split(","))
+            return cls(students, tasks)
+        except (ValueError, RunError):
+            raise RunError(
+                f"A filter is {', '.join(FILTER_PRESETS)} or two percents such as 25,75."
+            ) from None
+
     def apply(self, book: Gradebook) -> FilterAudit:
         scored = book.fitted
         expected = cells_where(book.states, lambda meaning: meaning.in_grade is not InGrade.LEFT_OUT)

@@ -38,11 +38,12 @@ class Gradebook:
         records: pd.DataFrame | None = None,
         title: str = "Gradebook",
     ) -> None:
+        scores = pd.DataFrame(scores)
         self._ids = pd.Index(scores.index.astype(str), name="student")
         self._labels = pd.Index(scores.columns.astype(str), name="task")
         if not (self._ids.is_unique and self._labels.is_unique):
             raise GradebookError("Each student needs an id of their own, and each task a label of its own.")
-        self._points = _frozen(scores.to_numpy(dtype=float, na_value=np.nan, copy=True))
+        self._points = _frozen(_as_points(scores))
         if states is None:
             states = np.where(np.isnan(self._points), CellState.BLANK, CellState.SCORED)
         self._states = _frozen(np.array(states, dtype=np.int8))
@@ -148,6 +149,16 @@ class Gradebook:
     def __repr__(self) -> str:
         students, tasks = self.shape
         return f"<Gradebook {self._title!r}: {students} students, {tasks} tasks, {self.fitted.sum()} scores>"
+
+
+def _as_points(scores: pd.DataFrame) -> Floats:
+    try:
+        points = scores.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    except (ValueError, TypeError):
+        raise GradebookError("Scores must be numbers. Make the student ids the table's index.") from None
+    if np.isinf(points).any():
+        raise GradebookError("A score cannot be infinite.")
+    return points
 
 
 def _aligned(table: pd.DataFrame | None, index: pd.Index) -> pd.DataFrame:

@@ -130,5 +130,5 @@ def test_saved_settings_replay_the_run():
     settings = RunSettings.of(method="gak", ks=(1, 2), filter=psp.ActivityFilter(0.5, 0.1), seed=4, folds=2)
     replayed = RunSettings.from_json(settings.to_json())
     assert Run(BOOK, replayed).execute().curve.equals(Run(BOOK, settings).execute().curve)
-    with pytest.raises(psp.RunError, match="not a settings file"):
+    with pytest.raises(psp.RunError, match="whole number"):
         RunSettings.from_json('{"seed": "many"}')
