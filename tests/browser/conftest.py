@@ -14,6 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
+PROVIDER_FORM = re.compile(r"/oauth2/(authorize|end_session)")
 PATIENCE_SECONDS = 60
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
@@ -115,7 +116,9 @@ def new_page(browser, outside_requests):
     contexts = []
 
     def refuse(route):
-        outside_requests.append(route.request.url)
+        # The sign-in provider's own forms ask for a style sheet, which is no request of PSP's.
+        if not PROVIDER_FORM.search(route.request.frame.url):
+            outside_requests.append(route.request.url)
         route.abort()
 
     def note_refusal(message):
