@@ -24,6 +24,7 @@ ABOUT = "PSP estimates the scores that a gradebook lacks, and measures how far t
 st.set_page_config(
     "PSP", str(HERE / "icon.svg"), layout="wide", initial_sidebar_state=240, menu_items={"About": ABOUT}
 )
+st.html(HERE / "style.css")
 st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"), size="large")
 if current_visitor() is None:
     # A bookmark of any page leads to the sign-in.

@@ -72,11 +72,12 @@ class ScoreGrid:
         return points / self.book.scale[columns] * 100
 
     def sorted_rows(self, order: Order, names: pd.Series) -> Ints:
-        rows = np.arange(len(names))
+        """Ties go by name: the file's order would give away who is behind a stand-in."""
         if order is Order.FILE:
-            return rows
+            return np.arange(len(names))
+        rows = np.argsort(names.str.casefold().to_numpy(), kind="stable")
         if order is Order.NAME:
-            return np.argsort(names.str.casefold().to_numpy(), kind="stable")
+            return rows
         view = View.SURPRISE if order is Order.SURPRISE else View.FILLED
         measured, estimated = self.layers(view, rows, self.started)
         percent = pd.DataFrame(self.percent(measured, self.started))
@@ -86,4 +87,4 @@ class ScoreGrid:
             key = -percent.abs().max(axis=1)
         else:
             key = percent.mean(axis=1) * (1 if order is Order.LOWEST else -1)
-        return np.argsort(key.to_numpy(), kind="stable")
+        return rows[np.argsort(key.to_numpy(), kind="stable")]

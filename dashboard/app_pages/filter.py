@@ -93,7 +93,7 @@ def show_effect(audit: FilterAudit) -> None:
         st.warning(f"**This filter makes predictions worse:** {change}", icon=":material/warning:")
     rows = {"kept": "Scores that it keeps", "removed": "Scores that it leaves out", "all": "All scores"}
     titles = {"unfiltered": "Without the filter", "filtered": "With the filter", "task_mean": "Task mean"}
-    meaning = "RMSE of a quick z-score model, or of the task mean, on the same hidden scores."
+    meaning = "RMSE of a quick factorisation, or of the task mean, on the same hidden scores."
     st.dataframe(
         effect.rename(index=rows),
         column_config={

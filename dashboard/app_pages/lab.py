@@ -6,9 +6,7 @@ import streamlit as st
 
 from dashboard.components.page import heading, plain_errors
 from dashboard.desk import Desk
-from dashboard.graphs import show_graphs
-from dashboard.lab import basics, bench, first_paper, second_paper
-from dashboard.transcript import show_transcript
+from dashboard.lab import basics, bench, first_paper, graphs, second_paper, transcripts
 from dashboard.visitors import current_desk
 
 TOPICS: dict[str, dict[str, Callable[[Desk], None]]] = {
@@ -23,18 +21,18 @@ TOPICS: dict[str, dict[str, Callable[[Desk], None]]] = {
     "GRMF paper": {
         "Wrong scores": second_paper.corruption,
         "Picture": second_paper.image,
-        "Graphs": lambda desk: show_graphs(),
+        "Graphs": graphs.graphs,
         "α × λ": second_paper.alpha_lambda,
         "Ranks": second_paper.ranks,
         "Solvers": second_paper.solvers,
-        "Transcripts": lambda desk: show_transcript(),
+        "Transcripts": transcripts.transcripts,
     },
 }
 
 desk = current_desk()
-heading("Lab", "How does it work, and what did the papers find?")
-with st.container(horizontal=True, gap="medium"):
+with st.container(horizontal=True, vertical_alignment="center"):
+    heading("Lab", "How does it work, and what did the papers find?")
     topic = bench.choice(desk, "topic", "Topic", list(TOPICS), label_visibility="collapsed")
-    title = bench.choice(desk, topic, "Demonstration", list(TOPICS[topic]), label_visibility="collapsed")
+title = bench.choice(desk, topic, "Demonstration", list(TOPICS[topic]), label_visibility="collapsed")
 with plain_errors():
     TOPICS[topic][title](desk)

@@ -18,6 +18,8 @@ _KINDS = {
     "average": ("Plain average", BASELINE),
 }
 _LINES = (BLUE, PURPLE, GREEN, ORANGE, SKY)
+# These keep their colours from the live curve to the comparison.
+_LEADING = ("GAK", "GRMF")
 _MOST_TICKS = 12
 
 
@@ -33,6 +35,7 @@ def leaderboard_chart(board: pd.DataFrame) -> go.Figure:
             x=rows["rmse"],
             y=rows.index,
             orientation="h",
+            width=0.7,
             name=_KINDS[str(kind)][0],
             marker={"color": _KINDS[str(kind)][1], "cornerradius": 4},
             error_x={"array": rows["spread"], "color": BASELINE, "thickness": 1.2, "width": 4},
@@ -45,13 +48,15 @@ def leaderboard_chart(board: pd.DataFrame) -> go.Figure:
         for kind, rows in board.groupby("kind")
     ]
     labels = {"tickvals": board.index, "ticktext": board["label"].map(escape_plotly), "autorange": "reversed"}
-    return figure(*bars, height=110 + 36 * len(board), x=_ERROR, barmode="overlay", bargap=0.3, yaxis=labels)
+    return figure(*bars, height=110 + 36 * len(board), x=_ERROR, barmode="overlay", yaxis=labels)
 
 
 def k_chart(curves: Mapping[str, pd.DataFrame], averages: Mapping[str, float]) -> go.Figure:
     """Draw each method's held-out RMSE against K, with its spread over folds and the K it chose."""
-    chart = figure(height=360, x="K, the number of hidden factors", y=_ERROR, xaxis=_k_axis(curves))
-    for place, (title, curve) in enumerate(curves.items()):
+    chart = figure(height=360, x="K, the number of hidden skills", y=_ERROR, xaxis=_k_axis(curves))
+    places = list(dict.fromkeys([*_LEADING, *curves]))
+    for title, curve in curves.items():
+        place = places.index(title)
         colour, curve = _LINES[place % len(_LINES)], curve.dropna(subset="rmse").sort_values("k")
         k, rmse, spread = curve["k"], curve["rmse"], curve["spread"]
         chart.add_scatter(
@@ -81,7 +86,7 @@ def k_chart(curves: Mapping[str, pd.DataFrame], averages: Mapping[str, float]) -
                 mode="markers",
                 marker={"symbol": "circle-open", "size": 20, "color": colour, "line_width": 2},
                 hoverinfo="skip",
-                showlegend=place == 0,
+                showlegend=title == list(curves)[-1],
             )
     for dash, (title, error) in zip(("dash", "dot"), averages.items(), strict=False):
         chart.add_hline(

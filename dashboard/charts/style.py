@@ -20,6 +20,8 @@ INK = "#14212F"
 EARNED_SCALE = ("#FBFCFE", "#EDF4FB", "#D7E7F6", "#A5CAEC", "#5C9FDB")
 ESTIMATE_SCALE = ("#FFF6E0", "#FDDC9A", "#F5AE3D")
 DIVERGING_SCALE = ("#B27FC4", "#DEC8E6", "#F7F7F5", "#B3DFB4", "#55AE6A")
+# For marks that carry no text.
+DEEP_SCALE = ("#F1F6FB", "#C6DDF0", "#7FB2DC", "#2F76B5", "#123F6D")
 
 _CONFIG = {"displayModeBar": False, "showSendToCloud": False}
 
@@ -53,6 +55,11 @@ def labelled_axis(labels: Iterable[str], most: int = 28) -> dict[str, Any]:
     text = [escape_plotly(shorten(label, most)) for label in labels]
     ticks = {"tickvals": list(range(len(text))), "ticktext": text, "ticklabeloverflow": "allow"}
     return ticks | {"showgrid": False, "zeroline": False}
+
+
+def pair(name: str, **options: Any) -> list[Any]:
+    """Two columns, which style.css stacks where they would be too narrow for a chart."""
+    return st.container(key=f"pair_{name}").columns(2, **options)
 
 
 def show(chart: go.Figure, alt: str, **options: Any) -> Any:

@@ -11,7 +11,6 @@ from dashboard.desk import Desk
 from dashboard.text import option_title
 from psp_engine.evaluation import RunSettings
 from psp_engine.gradebook import Gradebook
-from psp_engine.methods.options import conform
 from psp_engine.methods.registry import DEFAULT_METHOD, METHOD_NAMES, build_method, method_type
 
 _UP_FRONT = {
@@ -45,7 +44,8 @@ def choose_settings(desk: Desk, book: Gradebook, front: Any) -> RunSettings:
                 **remembered(desk, "preset", preset, among=presets),
             )
     front.caption(_UP_FRONT.get(method, "One of the methods that the papers compare against."))
-    students, tasks = pick_background_columns(desk, book)
+    with st.expander("Background columns", icon=":material/table_rows:", type="compact"):
+        students, tasks = pick_background_columns(desk, book)
     with st.expander("Advanced", icon=":material/tune:", type="compact"):
         left, middle, right = st.columns(3)
         any_method = bound("any_method", method, lambda name: desk.choose("method", name))
@@ -71,29 +71,26 @@ def pick_background_columns(desk: Desk, book: Gradebook) -> tuple[Sequence[str],
         [name for name in table.columns if name not in _NOT_BACKGROUND and table[name].nunique() > 1]
         for table in (book.students, book.tasks)
     )
-    with st.expander("Background columns", icon=":material/table_rows:", type="compact"):
-        st.caption(
-            "GRMF uses the columns you pick to find similar students and tasks. "
-            "Add side tables on the Gradebook page."
-        )
-        left, right = st.columns(2)
-        return (
-            left.multiselect("About students", students, **remembered(desk, "student_columns", [], students)),
-            right.multiselect("About tasks", tasks, **remembered(desk, "task_columns", [], tasks)),
-        )
+    st.caption(
+        "GRMF uses the columns you pick to find similar students and tasks. "
+        "Add side tables on the Gradebook page."
+    )
+    left, right = st.columns(2)
+    return (
+        left.multiselect("About students", students, **remembered(desk, "student_columns", [], students)),
+        right.multiselect("About tasks", tasks, **remembered(desk, "task_columns", [], tasks)),
+    )
 
 
 def _options(desk: Desk, method: str, preset: str) -> dict[str, Any]:
     """Offer each of the method's fields, and return those that differ from the preset."""
     standard = build_method(method, preset)
-    columns, edited = st.columns(3), {}
+    columns, typed = st.columns(3), {}
     for place, field in enumerate(sorted(fields(standard), key=lambda field: field.kw_only is True)):
-        name, default = field.name, getattr(standard, field.name)
         with columns[place % 3]:
-            value = _option(desk, method, preset, name, default)
-        if value != default:
-            edited[name] = value
-    return {name: conform(name, value, getattr(standard, name)) for name, value in edited.items()}
+            typed[field.name] = _option(desk, method, preset, field.name, getattr(standard, field.name))
+    edited = build_method(method, preset, **typed)
+    return {name: getattr(edited, name) for name in typed if getattr(edited, name) != getattr(standard, name)}
 
 
 def _option(desk: Desk, method: str, preset: str, name: str, default: Any) -> Any:
@@ -106,7 +103,5 @@ def _option(desk: Desk, method: str, preset: str, name: str, default: Any) -> An
     if isinstance(default, str):
         in_use = [getattr(build_method(method, other), name) for other in method_type(method).presets]
         return st.selectbox(label, list(dict.fromkeys(in_use)), **remembered(desk, key, default))
-    written = ", ".join(map(str, default))
     advice = "Separate values with commas. A range is its low and high ends; one value fixes a setting."
-    text = st.text_input(label, help=advice, **remembered(desk, key, written))
-    return default if text == written else text.replace(",", " ").split()
+    return st.text_input(label, help=advice, **remembered(desk, key, ", ".join(map(str, default))))

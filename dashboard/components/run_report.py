@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.charts.errors import convergence_chart, is_by_k, k_chart, leaderboard_chart, setting_chart
-from dashboard.charts.style import show
+from dashboard.charts.style import pair, show
 from dashboard.components.page import plain_errors
 from dashboard.desk import Desk
 from dashboard.runs import RunRecord
@@ -37,13 +37,14 @@ def show_verdict(desk: Desk, record: RunRecord) -> None:
             icon=":material/check_circle:",
         )
     else:
-        st.warning(
+        row = st.container(horizontal=True, vertical_alignment="center")
+        row.warning(
             f"**A plain average wins here, so we recommend it.** The {average} is typically off by "
             f"{rival['rmse']:.2f} points out of 100, and {title} by {own['rmse']:.2f}. {title}'s 80% ranges "
             f"held {result.coverage:.0%} of the hidden scores.",
             icon=":material/balance:",
         )
-        if not (desk.active_run or desk.staleness(record)) and st.button(f"Use the {average}"):
+        if not (desk.active_run or desk.staleness(record)) and row.button(f"Use the {average}"):
             with plain_errors():
                 settings = result.settings
                 desk.start_run(RunSettings(result.recommended, folds=settings.folds, seed=settings.seed))
@@ -53,15 +54,18 @@ def show_verdict(desk: Desk, record: RunRecord) -> None:
 
 
 def show_figures(result: RunResult) -> None:
-    own = result.summary.iloc[0]
-    figures = (
-        ("Typical error", f"{own['rmse']:.1f}", RMSE_HELP),
-        ("Average miss", f"{own['mae']:.1f}", "MAE: the mean absolute error on the same hidden scores."),
-        ("Scores tested", f"{len(result.held_out):,}", "Each was hidden in turn, and predicted from others."),
-        ("Time taken", duration(result.seconds), None),
+    own, plain = result.summary.iloc[0], averages_of(result)
+    typical, mean, tested, taken = st.columns(4, border=True)
+    errors = (
+        (typical, "Typical error", "rmse", RMSE_HELP),
+        (mean, "Average miss", "mae", "MAE: the mean absolute error on the same hidden scores."),
     )
-    for column, (label, value, meaning) in zip(st.columns(len(figures)), figures, strict=True):
-        column.metric(label, value, help=meaning, border=True)
+    for column, label, measure, meaning in errors:
+        beside = f"Plain average: {plain[measure].min():.1f}"
+        column.metric(label, f"{own[measure]:.1f}", help=meaning, delta_description=beside)
+    hidden = "Each was hidden in turn, and predicted from others."
+    tested.metric("Scores tested", f"{len(result.held_out):,}", help=hidden)
+    taken.metric("Time taken", duration(result.seconds))
 
 
 def comparable_runs(desk: Desk, shown: RunRecord) -> list[RunRecord]:
@@ -105,16 +109,19 @@ def _with_weights(labels: pd.Series, trials: pd.DataFrame) -> pd.Series:
 def show_comparison(desk: Desk, record: RunRecord) -> None:
     result, comparable = record.result, comparable_runs(desk, record)
     curves = {other.method_title: other.result.curve for other in comparable if is_by_k(other.result.curve)}
-    columns = st.columns(2 if curves else 1, border=True)
+    columns = pair("comparison", border=True) if curves else st.columns(1, border=True)
     with columns[0]:
         st.subheader("Leaderboard for this class", anchor=False, help=RMSE_HELP)
         show(leaderboard_chart(leaderboard(record, comparable)), "Each method's typical error, best first")
         st.caption("Shorter is better. All are tested on the same hidden scores; whiskers show their spread.")
     if curves:
         with columns[1]:
-            st.subheader("Error against K", anchor=False, help="Bands are one standard deviation over folds.")
+            st.subheader("Error against K", anchor=False, help=RMSE_HELP)
             averages = averages_of(result).set_index("title")["rmse"]
             show(k_chart(curves, dict(averages)), "RMSE against K for each method, beside plain averages")
+            st.caption(
+                "Bands show the spread. K is chosen without this test, so it may not be the lowest point."
+            )
 
 
 def show_search(result: RunResult) -> None:

@@ -16,11 +16,6 @@ from dashboard.score_grid import Order, ScoreGrid, View
 from psp_engine.arrays import Ints
 
 _MOST_ROWS, _MOST_COLUMNS = 40, 15
-# Columns would shrink the cells until their numbers overlap; on a tablet, the detail goes below instead.
-_WRAP_WHEN_NARROW = """<style>
-div:has(> .st-key-heatmap) { flex: 5 1 600px; min-width: 0 }
-div:has(> .st-key-cell_detail) { flex: 1 1 260px; min-width: 0 }
-</style>"""
 _UNSURE = "≈12? is less certain."
 _KEYS = {
     View.FILLED: ":blue-badge[12] earned &nbsp; :orange-badge[*≈12*] estimated &nbsp; "
@@ -45,7 +40,7 @@ def show_score_map(desk: Desk, record: RunRecord, include_excused: bool) -> None
         st.info("No student matches that search.", icon=":material/search_off:")
         return
 
-    st.html(_WRAP_WHEN_NARROW)
+    # On a narrow screen, style.css puts the detail below, so that the cells keep their width.
     side_by_side = st.container(horizontal=True)
     with side_by_side.container(key="heatmap"):
         overview_place = st.container()

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.charts.errors import leaderboard_chart
+from dashboard.charts.style import pair
 from dashboard.components.page import bound
 from dashboard.desk import Desk
 from dashboard.lab import bench, curves
@@ -18,7 +19,7 @@ _STAGES = {
     "Predict": "Each estimate (≈) is a dot product of a student's and a task's factors. Click one to see it.",
     "Reveal": "The true score is in bold. The estimates come close once K reaches the true number of skills.",
 }
-_BOARD = {"title": "Method", "rmse": "RMSE", "spread": "± over folds", "mae": "Err1", "seconds": "Seconds"}
+_BOARD = {"title": "Method", "rmse": "RMSE", "spread": "Spread", "mae": "Err1", "seconds": "Seconds"}
 
 
 def reveal(desk: Desk) -> None:
@@ -74,8 +75,10 @@ def _show_dot_product(terms: pd.DataFrame) -> None:
 
 def leaderboard(desk: Desk) -> None:
     bench.look("Every method predicts the same hidden scores. Where the whiskers overlap, call it a draw.")
-    book = bench.chosen_book(desk)
-    bench.follow(desk, build_experiment("leaderboard", **bench.side_columns(desk, book)), book, _draw_board)
+    with bench.controls():
+        book = bench.chosen_book(desk)
+        columns = bench.side_columns(desk, book)
+    bench.follow(desk, build_experiment("leaderboard", **columns), book, _draw_board)
 
 
 def _draw_board(findings: Findings) -> list[Any]:
@@ -83,7 +86,7 @@ def _draw_board(findings: Findings) -> list[Any]:
     kinds = board["method"].isin(AVERAGES).map({True: "average", False: "method"})
     chart = leaderboard_chart(board.assign(label=board["title"], kind=kinds))
     chart.update_traces(name="Method", selector=lambda bars: bars.name != "Plain average")
-    left, right = st.columns([4, 3])
+    left, right = pair("leaderboard")
     with left:
         bench.project(chart, "Each method's error on unseen scores")
     table = board[list(_BOARD)].rename(columns=_BOARD)

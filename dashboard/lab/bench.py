@@ -1,16 +1,18 @@
 """What every demonstration shares: its controls' row, running it, and showing and saving what it found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from dashboard.charts.style import show
-from dashboard.components.page import remembered, watch
+from dashboard.components.page import remembered
 from dashboard.components.run_form import pick_background_columns
 from dashboard.desk import Desk
+from dashboard.lab.background import on_request
 from dashboard.text import escape_markdown
 from psp_engine.experiments import Attempt, Experiment, Findings, write_settings
 from psp_engine.exports.tables import to_xlsx
@@ -29,7 +31,7 @@ def controls() -> Any:
 
 
 def slider(
-    desk: Desk, name: str, label: str, values: Sequence[Any], default: Any, width: int = 190, **options: Any
+    desk: Desk, name: str, label: str, values: Sequence[Any], default: Any, width: int = 160, **options: Any
 ) -> Any:
     kept = remembered(desk, f"lab.{name}", default, values)
     return st.select_slider(label, values, width=width, **options | kept)
@@ -54,7 +56,11 @@ def chosen_book(desk: Desk) -> Gradebook | None:
 
 
 def side_columns(desk: Desk, book: Gradebook | None) -> dict[str, Sequence[str]]:
-    students, tasks = pick_background_columns(desk, book) if book else ((), ())
+    students: Sequence[str] = ()
+    tasks: Sequence[str] = ()
+    if book:
+        with st.popover("Background columns", icon=":material/table_rows:", type="tertiary"):
+            students, tasks = pick_background_columns(desk, book)
     return {"student_features": students, "task_features": tasks}
 
 
@@ -69,35 +75,16 @@ def follow(
     desk: Desk, experiment: Experiment[Any], book: Gradebook | None, draw: Callable[[Findings], list[Any]]
 ) -> None:
     """Run a long experiment in the background, on request. `draw` shows findings and returns its charts."""
-    name, wanted = f"lab.{experiment.name}", (experiment, book and book.digest)
-    job, (started, attempt) = desk.job(name), desk.choice(name, (None, None))
-    running = job is not None and not job.done
-
-    def start() -> None:
-        attempt = Attempt(experiment, book)
-        desk.choose(name, (wanted, attempt), lasting=True)
-        desk.start_job(name, attempt.execute, attempt.cancel)
-
-    def show_live() -> None:
-        assert job is not None
-        with controls():
-            st.progress(attempt.fraction, "Working. You can use the other pages meanwhile.")
-            st.button("Stop", icon=":material/stop:", on_click=job.cancel)
-        if attempt.findings and started == wanted:
-            draw(attempt.findings)
-
-    if job and running:
-        watch(job, show_live)
-    elif job and job.result and started == wanted:
-        report(experiment, job.result, *draw(job.result))
-        if job.result.fraction < 1:
-            st.warning("This was stopped early, so it is incomplete.", icon=":material/stop_circle:")
-            st.button("Start again", on_click=start)
-    else:
-        if job and job.error and started == wanted:
-            st.error(escape_markdown(job.error), icon=":material/error:")
-        st.button("Start", type="primary", icon=":material/play_arrow:", on_click=start)
-        st.caption("The results fill in as they arrive, and you can stop at any time.")
+    findings = on_request(
+        desk,
+        experiment.name,
+        (experiment, book and book.digest),
+        lambda: Attempt(experiment, book),
+        lambda attempt: attempt.fraction,
+        lambda attempt: attempt.findings and draw(attempt.findings),
+    )
+    if findings:
+        report(experiment, findings, *draw(findings))
 
 
 def project(chart: go.Figure, alt: str, **options: Any) -> go.Figure:
@@ -111,19 +98,38 @@ def project(chart: go.Figure, alt: str, **options: Any) -> go.Figure:
 
 def report(experiment: Experiment[Any], findings: Findings, *charts: go.Figure, verdict: str = "") -> None:
     """Close a demonstration with its result in words, what it was made on, and the downloads."""
-    st.markdown(f"#### {escape_markdown(verdict or findings.verdict)}", anchors=False)
-    st.caption(escape_markdown(findings.source))
+    conclude(verdict or findings.verdict, findings.source)
     name = experiment.name
     replay = f"Replay with `psp lab {name} [FILE] --settings {name}.json`."
-    downloads: list[tuple[str, str, Any, str]] = [
-        ("Figure", "html", lambda: to_html(charts), "One file that works offline."),
-        ("Tables", "xlsx", lambda: to_xlsx(findings.tables), "The figures behind the chart."),
-        ("Settings", "json", write_settings(experiment), replay),
-    ]
+    settings = Download("Settings", write_settings(experiment), f"{name}.json", replay)
+    offer(figure_download(name, charts), tables_download(name, findings.tables), settings)
+
+
+def conclude(verdict: str, source: str) -> None:
+    st.markdown(f"#### {escape_markdown(verdict)}", anchors=False)
+    st.caption(escape_markdown(source))
+
+
+class Download(NamedTuple):
+    label: str
+    data: str | Callable[[], str | bytes]
+    file_name: str
+    hint: str | None = None
+
+
+def figure_download(name: str, charts: Sequence[go.Figure]) -> Download:
+    return Download("Figure", lambda: to_html(charts), f"{name}.html", "One file that works offline.")
+
+
+def tables_download(name: str, tables: Mapping[str, pd.DataFrame]) -> Download:
+    return Download("Tables", lambda: to_xlsx(tables), f"{name}.xlsx", "The figures behind the chart.")
+
+
+def offer(*downloads: Download) -> None:
     with st.container(horizontal=True):
-        for label, suffix, data, hint in downloads:
+        for label, data, file_name, hint in downloads:
             st.download_button(
-                label, data, f"{name}.{suffix}", help=hint, icon=":material/download:", on_click="ignore"
+                label, data, file_name, help=hint, icon=":material/download:", on_click="ignore"
             )
 
 

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from dashboard.charts.style import BASELINE, BLUE, ORANGE, SERIES, SYMBOLS, figure
 
-HEIGHT = 440
+HEIGHT = 400
 RMSE = "Typical error, out of 100 (RMSE)"
 MAE = "Mean error, out of 100 (Err1)"
 K = "K, the number of hidden skills"
@@ -22,8 +22,8 @@ def lines(curves: Mapping[str, pd.Series], x: str, y: str, **layout: Any) -> go.
             y=curve,
             name=title,
             mode="lines+markers",
-            line={"color": SERIES[place], "width": 3},
-            marker={"symbol": SYMBOLS[place], "size": 11},
+            line={"color": SERIES[place % len(SERIES)], "width": 3},
+            marker={"symbol": SYMBOLS[(place + place // len(SERIES)) % len(SYMBOLS)], "size": 11},
             hovertemplate="%{y:.2f}",
         )
         for place, (title, curve) in enumerate(curves.items())
@@ -42,11 +42,11 @@ def k_axis(ks: pd.Series) -> dict[str, Any]:
     return {"type": "log", "tickvals": ks.unique()}
 
 
-def with_average(chart: go.Figure, x: Any, errors: Any) -> go.Figure:
-    line = {"color": BASELINE, "dash": "dash", "width": 2}
-    return chart.add_scatter(
-        x=x, y=errors, name="Task mean", mode="lines", line=line, hovertemplate="%{y:.2f}"
-    )
+def with_average(
+    chart: go.Figure, x: Any, errors: Any, name: str = "Task mean", dash: str = "dash"
+) -> go.Figure:
+    line = {"color": BASELINE, "dash": dash, "width": 2}
+    return chart.add_scatter(x=x, y=errors, name=name, mode="lines", line=line, hovertemplate="%{y:.2f}")
 
 
 def runs_chart(runs: pd.DataFrame, column: str, y: str) -> go.Figure:

@@ -10,6 +10,7 @@ from plotly.subplots import make_subplots
 from dashboard.charts.style import (
     EARNED_SCALE,
     ESTIMATE_SCALE,
+    GREY,
     INK,
     ORANGE,
     RED,
@@ -36,11 +37,11 @@ def _shades(x: Any, y: Any, z: Any, scale: Any = EARNED_SCALE, **style: Any) -> 
 def reveal_chart(cells: pd.DataFrame, stage: str, picked: tuple[int, int] | None) -> go.Figure:
     """Hidden cells show ? at Hide, the estimate at Predict, and the estimate and true score at Reveal."""
     seen, hidden = cells[~cells["hidden"]], cells[cells["hidden"]]
-    wording = {"Hide": "?", "Predict": "≈{0:.0f}", "Reveal": "≈{0:.0f} | <b>{1:.0f}</b>"}[stage]
+    wording = {"Hide": "?", "Predict": "≈{0:.0f}", "Reveal": "≈{0:.0f} <b>{1:.0f}</b>"}[stage]
     text = [wording.format(*pair) for pair in zip(hidden["predicted"], hidden["score"], strict=True)]
     labels = {
         "mode": "text",
-        "textfont": {"color": INK, "size": 15},
+        "textfont": {"color": INK, "size": 14},
         "showlegend": False,
         "hoverinfo": "none",
     }
@@ -92,7 +93,7 @@ def corruption_chart(cells: pd.DataFrame, share: float, rows: int = 25) -> go.Fi
     ).update_layout(height=HEIGHT)
 
 
-def _dot(symbol: str, colour: str = "#838D9A") -> dict[str, Any]:
+def _dot(symbol: str, colour: str = GREY) -> dict[str, Any]:
     return {"symbol": symbol, "size": 8, "color": colour}
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.charts.style import BASELINE
+from dashboard.charts.style import BASELINE, pair
+from dashboard.components.uploads import take_files
 from dashboard.desk import Desk
 from dashboard.lab import bench, curves
 from dashboard.lab.grids import corruption_chart, pictures_chart
@@ -12,6 +13,7 @@ from dashboard.lab.surfaces import mark_best, surface_chart
 from psp_engine.experiments import Experiment, Findings, build_experiment
 from psp_engine.experiments.corruption import Corruption, compare
 from psp_engine.experiments.image import NOISES
+from psp_engine.readers import Source
 
 _PERCENT = "{:.0%}".format
 _PUBLISHED = "The published model has no offsets for students and tasks."
@@ -24,12 +26,10 @@ def corruption(desk: Desk) -> None:
         "Some scores are mistyped as 0 or full marks. A squared loss chases them; a robust one resists."
     )
     with bench.controls():
-        share = bench.slider(
-            desk, "wrong", "Wrong scores", Corruption.shares, 0.1, format_func=_PERCENT, width=320
-        )
+        share = bench.slider(desk, "wrong", "Wrong scores", Corruption.shares, 0.1, format_func=_PERCENT)
         graphs = bench.switch(desk, "graphs", "Graphs", True, help="Draw on similar students and tasks.")
         book = bench.chosen_book(desk)
-    experiment = build_experiment("corruption", **bench.side_columns(desk, book))
+        experiment = build_experiment("corruption", **bench.side_columns(desk, book))
     findings = bench.conduct(desk, experiment, book)
     errors = findings.tables["errors"]
     average = errors[errors["method"] == "Task mean"]
@@ -54,7 +54,7 @@ def _conduct(desk: Desk, row: Any, name: str, **options: Any) -> tuple[Experimen
     with row:
         preset = bench.preset(desk, "grmf", _PUBLISHED)
         book = bench.chosen_book(desk)
-    experiment = build_experiment(name, preset, **options | bench.side_columns(desk, book))
+        experiment = build_experiment(name, preset, **options | bench.side_columns(desk, book))
     return experiment, bench.conduct(desk, experiment, book)
 
 
@@ -94,12 +94,24 @@ def solvers(desk: Desk) -> None:
     )
     average = table.drop_duplicates("sweeps")
     curves.with_average(error, average["sweeps"], average["task_mean_mae"])
-    left, right = st.columns(2)
+    left, right = pair("solvers")
     with left:
         bench.project(objective, "Each solver's objective")
     with right:
         bench.project(error, "Each solver's error on unseen scores")
     bench.report(experiment, findings, objective, error)
+
+
+def _own_picture(desk: Desk) -> bytes | None:
+    def keep(sources: list[Source]) -> None:
+        desk.choose("lab.picture", sources[0].data)
+
+    if picture := desk.choice("lab.picture"):
+        st.button("Remove your picture", on_click=desk.choose, args=("lab.picture", None))
+    else:
+        with st.popover("Your picture", icon=":material/upload:"):
+            take_files("Picture", "picture", keep, type=["png", "jpg", "jpeg", "gif", "bmp", "webp"])
+    return picture
 
 
 def image(desk: Desk) -> None:
@@ -112,14 +124,13 @@ def image(desk: Desk) -> None:
         share = bench.slider(desk, "pixels", "Pixels corrupted", shares, 0.4, format_func=_PERCENT)
         k = bench.slider(desk, "image.k", "Rank (K)", (1, 2, 4, 6, 10, 16), 10)
         sweep = bench.switch(desk, "sweep", "Curve over noise")
-        with st.popover("Your picture", icon=":material/upload:"):
-            upload = st.file_uploader("Picture", ["png", "jpg", "jpeg", "gif", "bmp", "webp"])
+        picture = _own_picture(desk)
     others = [other for other in _SWEEPS[noise] if sweep and other != share]
     experiment = build_experiment("image", noise=noise, shares=(*others, share), k=k)
-    findings = bench.conduct(desk, experiment, upload.getvalue() if upload else None)
+    findings = bench.conduct(desk, experiment, picture)
     table = findings.tables["psnr"]
     quality = table[table["share"] == share].set_index("method")["psnr"].map("<br>{:.1f} dB".format)
-    captioned = {title + quality.get(title, "<br> "): picture for title, picture in findings.pictures.items()}
+    captioned = {title + quality.get(title, "<br> "): shades for title, shades in findings.pictures.items()}
     charts = [bench.project(pictures_chart(captioned), "The clean, noisy and recovered pictures")]
     if sweep:
         ordered = table.sort_values("share", kind="stable")

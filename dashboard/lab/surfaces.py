@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.style import BLUE, INK, ORANGE, figure, translucent
+from dashboard.charts.style import BLUE, DEEP_SCALE, GREY, INK, ORANGE, figure, translucent
 from dashboard.lab.curves import HEIGHT
+from dashboard.text import option_title
 
-_TITLES = {"beta": "Learning rate β", "lam": "Regularisation λ", "alpha": "Graph weight α"}
-_VALLEY = ("#123F6D", "#2F76B5", "#7FB2DC", "#C6DDF0", "#F1F6FB")
 _FRAME_MILLISECONDS = 700
 
 
@@ -24,18 +23,20 @@ def surface_chart(surface: pd.DataFrame, x: str, y: str, measure: str, log: bool
         z=grid,
         zmin=errors.min(),
         zmax=errors.quantile(0.85),
-        colorscale=_VALLEY,
+        colorscale=DEEP_SCALE[::-1],
         colorbar={"title": {"text": "Validation error", "side": "right"}, "tickfont_size": 16},
         hoverongaps=False,
         hovertemplate="%{x:.3g}, %{y:.3g}: validation error %{z:.2f}<extra></extra>",
     )
     lost = surface[errors.isna()]
-    marker = {"symbol": "x-thin-open", "size": 7, "color": translucent("#838D9A", 0.8)}
+    marker = {"symbol": "x-thin-open", "size": 7, "color": translucent(GREY, 0.8)}
     crosses = go.Scatter(
         x=lost[x], y=lost[y], name="Diverged", mode="markers", marker=marker, hoverinfo="name"
     )
     axes = {"xaxis": _axis(surface[x], log), "yaxis": _axis(surface[y], log)}
-    return figure(shades, crosses, height=HEIGHT + 40, x=_TITLES[x], y=_TITLES[y], showlegend=True, **axes)
+    return figure(
+        shades, crosses, height=HEIGHT + 40, x=option_title(x), y=option_title(y), showlegend=True, **axes
+    )
 
 
 def _axis(values: pd.Series, log: bool) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import pandas as pd
 from psp_engine.arrays import Floats, Ints
 from psp_engine.evaluation import Estimates
 from psp_engine.gradebook import Gradebook
+from psp_engine.wording import counted
 
 _MOST_NEARBY = 9
 _FEW_SCORES = 3
@@ -103,7 +104,7 @@ def _closest_task_reason(classmates: pd.DataFrame, leads: pd.Series, task: str) 
 
 
 def _tasks(leads: pd.Series, kind: str) -> str:
-    return f"{len(leads)} {kind} task{'' if len(leads) == 1 else 's'}"
+    return counted(len(leads), f"{kind} task")
 
 
 def _standing(lead: float) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,15 @@ from psp_engine.gradebook import Gradebook, KnownScores, SideData
 from psp_engine.models.graphs import student_graph, task_graph
 
 _LAYOUT_STEPS = 80
+_MOST_DRAWN = 80
+
+
+class Drawing(NamedTuple):
+    """Some `nodes` of a graph, their `places` in the plane, and the edges' `ends` as positions in both."""
+
+    nodes: Ints
+    places: Floats
+    ends: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +41,15 @@ class GraphMap:
             {"from": self.labels[upper.row], "to": self.labels[upper.col], "weight": upper.data}
         )
 
-    def drawn(self, most: int = 200) -> tuple[Ints, Floats, Ints]:
-        """Return the nodes nearest the first joined one, their places in the plane, and their edges' ends."""
-        first = int(np.argmax(np.diff(self.graph.indptr) > 0))
-        nodes = np.argsort(dijkstra(self.graph, indices=[first], unweighted=True)[0], kind="stable")[:most]
+    @cached_property
+    def drawing(self) -> Drawing:
+        """The neighbourhood of the best-joined node, in an order that does not follow the file's."""
+        hops = dijkstra(self.graph, indices=[np.diff(self.graph.indptr).argmax()], unweighted=True)[0]
+        scored = np.flatnonzero(~np.isnan(self.mean_percent))
+        nodes = scored[np.lexsort((self.mean_percent[scored], hops[scored]))][:_MOST_DRAWN]
         part = self.graph[nodes][:, nodes]
-        return nodes, _lay_out(dijkstra(part, unweighted=True)), np.column_stack(triu(part).nonzero())
+        places = _lay_out(dijkstra(part, unweighted=True))
+        return Drawing(nodes, places, np.column_stack(triu(part).nonzero()))
 
 
 def graph_maps(

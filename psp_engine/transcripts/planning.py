@@ -50,6 +50,14 @@ def plan_run(
     return Run(book, replace(settings, folds=0), workers, wanted=(rows, columns))
 
 
+def yet_to_take(book: Gradebook, course: str) -> pd.DataFrame:
+    """Plan the course for every student who has no grade in it."""
+    students = book.students.index[book.scores[course].isna()]
+    if students.empty:
+        raise RunError("Every student already has a grade in that course.")
+    return pd.DataFrame({"student": students, "task": course})
+
+
 def planned_grades(estimates: Estimates) -> pd.DataFrame:
     book, rows, columns = estimates.book, estimates.rows, estimates.columns
     new_student, new_course = ~book.active_students[rows], ~book.started_tasks[columns]

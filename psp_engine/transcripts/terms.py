@@ -18,12 +18,15 @@ from psp_engine.workers import WorkerChoice
 
 DEFAULT_METHODS = ("grmf", "rmf_mm", "grals")
 BASELINES = ("task_mean", "z_score")
+LAST_TERMS = 6
+# A summer session with a handful of grades would give figures that mean nothing.
+_FEWEST_TESTED = 20
 
 
 def evaluate_terms(
     book: Gradebook,
     methods: Sequence[str] = DEFAULT_METHODS,
-    last: int = 6,
+    last: int = LAST_TERMS,
     *,
     workers: WorkerChoice = None,
     **settings: Any,
@@ -32,15 +35,25 @@ def evaluate_terms(
     return TermByTerm(book, RunSettings.of(**settings), methods, last, workers).execute()
 
 
+def over_all_terms(terms: pd.DataFrame) -> pd.DataFrame:
+    """Pool the figures of `evaluate_terms` by method, so that every tested grade counts alike."""
+    figures = terms[["err1", "rmse", "acc", "coverage"]].assign(rmse=terms["rmse"] ** 2)
+    totals = terms.groupby("method", sort=False).agg({"title": "first", "test": "sum"})
+    means = figures.mul(terms["test"], axis=0).groupby(terms["method"]).sum().div(totals["test"], axis=0)
+    return totals.join(means.assign(rmse=np.sqrt(means["rmse"])))
+
+
 class TermByTerm:
     """Each term is predicted by a filter, search and fit that saw only the terms before it.
 
-    Every graded enrolment is tested, those of new students and courses too.
+    Every graded enrolment is tested, those of new students and courses too. A term with very few
+    grades is learned from, but not tested.
 
     Attributes:
         rows: Grows by one for each term and method: `term`, `method`, `title`, the numbers of
             `training` and `test` grades and of those in `new_courses`, `err1` and `rmse` in the
-            file's points, and `acc`, the share predicted within half a point.
+            file's points, `acc`, the share predicted within half a point, and `coverage`, the share
+            within their 80% range.
     """
 
     def __init__(
@@ -58,14 +71,16 @@ class TermByTerm:
         self._book, self._settings, self._workers = book, settings, workers
         self._records = _graded_records(book, book.records)
         self._methods = {name: method_type(name) for name in (*methods, *BASELINES)}
-        self._terms = self._records["term"].drop_duplicates().tolist()[1:][-last:]
+        sizes = self._records.groupby("term", observed=True).size().iloc[1:]
+        self._terms = sizes.index[sizes >= _FEWEST_TESTED].tolist()[-last:]
+        self._passed_over = 0
         self._run: Run | None = None
         self._stopped = False
         self.rows: list[dict[str, Any]] = []
 
     @property
     def fraction(self) -> float:
-        return len(self.rows) / max(len(self._terms) * len(self._methods), 1)
+        return len(self.rows) / max((len(self._terms) - self._passed_over) * len(self._methods), 1)
 
     def cancel(self) -> None:
         self._stopped = True
@@ -83,7 +98,9 @@ class TermByTerm:
             if not self.rows:
                 raise
         if not self.rows:
-            raise RunError("No term has enough grades before it to learn from.")
+            raise RunError(
+                f"No term has {_FEWEST_TESTED} grades to test, and enough before it to learn from."
+            )
         return pd.DataFrame(self.rows)
 
     def _test(self, term: str) -> Iterator[dict[str, Any]]:
@@ -92,6 +109,7 @@ class TermByTerm:
         try:
             require_learnable(self._settings.filter.apply(earlier))
         except RunError:
+            self._passed_over += 1
             return
         known_courses = earlier.tasks.index[earlier.started_tasks]
         sizes = {"training": int(earlier.fitted.sum()), "test": len(tested)}
@@ -106,8 +124,10 @@ class TermByTerm:
             result = self._run.execute()
             if not result.complete:
                 raise Cancelled("It was stopped before any term was finished.")
-            errors = result.estimates.predicted - tested["points"].to_numpy()
+            estimates, grades = result.estimates, tested["points"].to_numpy()
+            errors = estimates.predicted - grades
             figures = {"err1": mae(errors), "rmse": rmse(errors), "acc": accuracy(errors)}
+            figures["coverage"] = float(np.mean((estimates.low <= grades) & (grades <= estimates.high)))
             yield {"term": term, "method": name, "title": kind.title} | sizes | figures
 
     def _as_of(self, records: pd.DataFrame) -> Gradebook:

@@ -1,7 +1,13 @@
+import json
+
 import plotly.graph_objects as go
 import pytest
 
+from dashboard.hosting import HOSTING, Mode
 from dashboard.lab.bench import to_html
+from dashboard.opening import open_sample, open_sources
+from psp_engine.readers import Source
+from sample_data import TRANSCRIPT
 
 DEMONSTRATIONS = {
     "GAK paper": ["Error surface", "Evolution", "Test cells", "Memorising"],
@@ -12,8 +18,8 @@ DEMONSTRATIONS = {
 @pytest.fixture
 def open_lab(desk, open_page):
     def open_lab(topic, title):
-        desk.choose("lab.topic", topic)
-        desk.choose(f"lab.{topic}", title)
+        desk.choose("lab.topic", topic, lasting=True)
+        desk.choose(f"lab.{topic}", title, lasting=True)
         return open_page("lab")
 
     return open_lab
@@ -37,9 +43,59 @@ def test_each_demonstration_works_without_a_gradebook(open_lab, topic, title):
     assert [button.label for button in app.get("download_button")] == ["Figure", "Tables", "Settings"]
 
 
-@pytest.mark.parametrize("title", ["Graphs", "Transcripts"])
-def test_sections_that_need_a_file_offer_a_sample(open_lab, title):
-    assert any("sample" in button.label for button in open_lab("GRMF paper", title).button)
+def test_the_graphs_call_students_by_their_stand_ins(class_desk, open_lab):
+    def hovered(app):
+        return json.loads(app.get("plotly_chart")[0].proto.spec)["data"][1]["text"]
+
+    app = open_lab("GRMF paper", "Graphs")
+    assert set(hovered(app)) == set(class_desk.book.students["name"])
+    app.multiselect("task_columns").select("weight").run()
+    assert "joined by weight" in words(app)
+    hidden = hovered(app.toggle("hide_names").set_value(True).run())
+    assert all(label.startswith("Student ") for label in hidden)
+
+
+def test_the_sample_transcript_is_offered_and_tested_term_by_term(desk, open_lab):
+    app = press(open_lab("GRMF paper", "Transcripts"), "Open the sample transcript")
+    desk.choose("lab.term_methods", [])
+    press(app.run(), "Start")
+    desk.job("lab.terms").wait()
+    app = open_lab("GRMF paper", "Transcripts")
+    assert len(app.get("plotly_chart")) == 2
+    assert "Nothing here beats a plain average" in words(app)
+    assert "grades tested in 6 terms" in words(app)
+    assert not app.warning
+
+
+def test_next_terms_estimates_follow_the_plan_and_hide_names(desk, open_lab, monkeypatch):
+    saved = []
+    monkeypatch.setattr("dashboard.lab.bench.offer", lambda download: saved.append(download.data().decode()))
+    rows = [
+        f"id{n},FA202{term},ART {term}0{n % 2},{n % 3 + term / 2}" for n in range(12) for term in (1, 2, 3)
+    ]
+    open_sources(desk, [Source("t.csv", "\n".join(["student,term,course,grade_points", *rows]).encode())])
+    desk.choose("lab.term_step", "Next term")
+    app = open_lab("GRMF paper", "Transcripts")
+    app.file_uploader[0].set_value(
+        ("plan.csv", b"student,course\nid3,art100\nid99,ART 400", "text/csv")
+    ).run()
+    press(app, "Start")
+    desk.job("lab.next_term").wait()
+    app = open_lab("GRMF paper", "Transcripts")
+    planned = app.dataframe[0].value[["Student", "Course"]].to_numpy().tolist()
+    assert planned == [["id3", "ART 100"], ["id99", "ART 400"]]
+    assert "id3" in saved[-1]
+    app.toggle("hide_names").set_value(True).run()
+    for identity in ("id3", "id99"):
+        assert identity not in saved[-1] + app.dataframe[0].value.to_csv()
+
+
+@pytest.mark.parametrize("title", ["Picture", "Transcripts"])
+def test_a_demo_offers_no_upload(desk, open_lab, monkeypatch, title):
+    open_sample(desk, TRANSCRIPT)
+    desk.choose("lab.term_step", "Next term")
+    monkeypatch.setattr(HOSTING, "mode", Mode.DEMO)
+    assert not open_lab("GRMF paper", title).file_uploader
 
 
 def test_the_answer_stays_hidden_until_it_is_revealed(desk, open_page):

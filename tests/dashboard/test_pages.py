@@ -168,6 +168,14 @@ def test_the_heatmap_is_searched_sorted_and_anonymised(open_page, class_desk):
     assert not any(name in on_screen for name in class_desk.book.students["name"])
 
 
+def test_tied_students_are_not_left_in_the_files_order_while_names_are_hidden(open_page, desk):
+    open_table(desk, np.random.default_rng(0).integers(0, 11, (12, 4)))
+    finish(desk, RunSettings("task_mean"))
+    desk.choose("hide_names", True)
+    desk.choose("order", "Most estimates first")
+    assert students_shown(open_page("scores")) == [f"Student {number:02}" for number in range(1, 13)]
+
+
 def test_a_large_gradebook_is_paged_under_an_overview(open_page, desk):
     open_table(desk, np.random.default_rng(0).integers(0, 11, (401, 20)))
     finish(desk, RunSettings("task_mean"))

@@ -4,6 +4,8 @@ import pytest
 
 import psp_engine as psp
 from psp_engine.metrics import accuracy
+from psp_engine.transcripts import over_all_terms
+from psp_engine.transcripts.planning import yet_to_take
 from psp_engine.transcripts.scale import six_grades
 
 
@@ -57,6 +59,25 @@ def test_a_term_cannot_see_its_own_grades():
     # If every grade drops by 2 and no prediction moves, every error grows by that much.
     before, after = (psp.evaluate_terms(transcript(change), ["grmf"], last=1) for change in (-10, -12))
     np.testing.assert_allclose(after["err1"] - before["err1"], 2)
+
+
+def test_a_term_with_a_handful_of_grades_is_not_tested():
+    book = transcript()
+    records = book.records[(book.records["term"] != 3) | (book.records["student"] == "s0")]
+    assert set(psp.evaluate_terms(book.replace(records=records), [], last=1)["term"]) == {2}
+
+
+def test_pooled_terms_count_every_grade_alike():
+    figures = {"test": [30, 10], "err1": [1, 5], "rmse": [1, 7], "acc": [1, 0], "coverage": [0, 1]}
+    pooled = over_all_terms(pd.DataFrame(figures).assign(method="grmf", title="GRMF"))
+    assert pooled.loc["grmf", list(figures)].tolist() == pytest.approx([40, 2, 13**0.5, 0.75, 0.25])
+
+
+def test_a_course_is_planned_for_those_without_a_grade_in_it():
+    book = psp.Gradebook(pd.DataFrame({"ART": [3, np.nan], "MATH": [2, 4]}, ["al", "bo"]))
+    assert yet_to_take(book, "ART").to_numpy().tolist() == [["bo", "ART"]]
+    with pytest.raises(psp.RunError, match="already has a grade"):
+        yet_to_take(book, "MATH")
 
 
 def test_a_gradebook_without_terms_is_refused():
