@@ -10,6 +10,7 @@ from psp_engine.gradebook import KnownScores
 from psp_engine.models._conditioning import condition, expected_deviations
 from psp_engine.models.base import Fitted, Model
 from psp_engine.models.blas import one_blas_thread
+from psp_engine.models.pulls import pulls_on
 from psp_engine.models.task_prior import TaskPrior, row_starts
 
 # The work is cubic in both of these, so wider tables are cut into runs of neighbouring tasks.
@@ -75,13 +76,18 @@ class Gaussian(Model):
             for fold in np.unique(folds[folds >= 0]):
                 held = folds[part.rows] == fold
                 tested = part.take(held)
-                weights, precisions, _, _ = _conditioned(tested, *self._distribution(part.take(~held)))
+                means, covariance = self._distribution(part.take(~held))
+                deviations = tested.values - means[tested.columns]
+                weights, precisions, *_ = condition(
+                    tested.student_counts, tested.columns, deviations, covariance
+                )
                 predicted[cells[held]] = tested.values - weights / precisions
         return predicted
 
+    @one_blas_thread()
     def _block(self, first: int, known: KnownScores) -> TaskBlock:
         means, covariance = self._distribution(known)
-        weights = _conditioned(known, means, covariance)[0]
+        weights = pulls_on(known, means, covariance).weights
         return TaskBlock(first, means, covariance, row_starts(known), known.columns, weights)
 
     @one_blas_thread()
@@ -92,17 +98,13 @@ class Gaussian(Model):
         firmness = 1 / (np.mean((means - prior.category_means) ** 2) + prior.variances / 30)
         students = np.count_nonzero(known.student_counts) + self.prior_students
         for _ in range(self.rounds):
-            weights, _, information, scatter = _conditioned(known, means, covariance)
+            weights, information, scatter = pulls_on(known, means, covariance)
             # A Newton step, since plain EM is slow to learn that only strong students did a task.
             slope = known.task_sums(weights) + firmness * (prior.category_means - means)
             means = means + np.linalg.solve(information + np.diag(firmness), slope)
             surprise = covariance @ (scatter - information) @ covariance
             covariance = covariance + (surprise + self.prior_students * (structure - covariance)) / students
         return means, covariance
-
-
-def _conditioned(known: KnownScores, means: Floats, covariance: Floats) -> tuple[Floats, ...]:
-    return condition(known.student_counts, known.columns, known.values - means[known.columns], covariance)
 
 
 def _split_tasks(known: KnownScores) -> list[tuple[int, KnownScores]]:
