@@ -8,11 +8,13 @@ import pandas as pd
 from psp_engine.arrays import Ints
 from psp_engine.gradebook import Gradebook
 from psp_engine.gradebook.maxima import infer_maxima
+from psp_engine.readers.canvas import with_group_weights
 from psp_engine.readers.cells import CODE_MEANINGS, GRADE_POINTS, TRANSCRIPT_CODES, Notation, code_of
 from psp_engine.readers.columns import by_header
 from psp_engine.readers.containers import open_sheet
 from psp_engine.readers.corrections import NO_CORRECTIONS, Corrections
 from psp_engine.readers.grid import Grid, column_letters
+from psp_engine.readers.layouts import CANVAS
 from psp_engine.readers.long import read_long
 from psp_engine.readers.long_columns import in_grade_points, long_columns
 from psp_engine.readers.outsized import refuse_outsized
@@ -51,6 +53,8 @@ def read(
         notation, layout = _notation(corrections, of_courses=False), table.layout.name
         report.columns = wide_columns(table, columns, fact_rows, notation, corrections.answers, report)
         parts = read_wide(table, fact_rows, listed, notation, corrections, report)
+        if table.layout is CANVAS:
+            parts = with_group_weights(parts, report)
 
     ids = parts.students.index.rename("student")
     identities = identity_table(parts.table, report.columns, parts.places, ids)

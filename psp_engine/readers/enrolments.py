@@ -1,5 +1,6 @@
 """A list of who plans to take which course."""
 
+import numpy as np
 import pandas as pd
 
 from psp_engine.errors import GradebookError
@@ -7,9 +8,10 @@ from psp_engine.readers.containers import open_sheet
 from psp_engine.readers.corrections import NO_CORRECTIONS
 from psp_engine.readers.grid import Grid
 from psp_engine.readers.reading import IDENTIFYING, Reading, Report, Role
+from psp_engine.readers.side_tables import spelt_as
 from psp_engine.readers.source import Source
 from psp_engine.readers.table import find_table
-from psp_engine.readers.vocabulary import HEADERS, LONG_HEADERS, fold, look_up
+from psp_engine.readers.vocabulary import HEADERS, LONG_HEADERS, SUMMARY_ROW, fold, look_up
 
 
 def read_enrolments(source: Source, transcript: Reading) -> pd.DataFrame:
@@ -24,20 +26,15 @@ def read_enrolments(source: Source, transcript: Reading) -> pd.DataFrame:
     if not students or not naming:
         raise GradebookError("The planned enrolments need a column headed “student” and one headed “course”.")
     ids = max(
-        (_spelt_as(book.students.index, texts) for texts in students),
+        (spelt_as(book.students.index, texts) for texts in students),
         key=lambda ids: ids.isin(book.students.index).sum(),
     )
     courses = pd.concat([columns[key] for key in naming], axis=1).agg(" ".join, axis=1).str.strip()
     described = {name: columns[fold(name)] for name in book.tasks.columns if fold(name) in columns}
-    planned = pd.DataFrame(described | {"student": ids, "task": _spelt_as(book.tasks.index, courses)})
-    return planned.mask(planned == "")
-
-
-def _spelt_as(labels: pd.Index, texts: pd.Series) -> pd.Series:
-    """A course typed as "math101" is the transcript's "MATH 101", unless two labels would fit."""
-
-    def loosely(written: pd.Series) -> pd.Series:
-        return written.str.casefold().str.replace(r"[\s_-]", "", regex=True)
-
-    spellings = pd.Series(labels, loosely(labels.to_series()).to_numpy())
-    return loosely(texts).map(spellings[~spellings.index.duplicated(keep=False)]).fillna(texts)
+    planned = pd.DataFrame(described | {"student": ids, "task": spelt_as(book.tasks.index, courses)})
+    summary = np.array([SUMMARY_ROW.fullmatch(fold(student)) is not None for student in ids])
+    lacking = ((ids == "") | (courses == "")) & ~summary
+    if lacking.any():
+        row = table.rows[np.argmax(lacking)] + 1
+        raise GradebookError(f"Row {row} of the planned enrolments needs both a student and a course.")
+    return planned.mask(planned == "")[~summary]

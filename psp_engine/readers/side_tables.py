@@ -1,5 +1,7 @@
 """The optional tables about tasks and students."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -27,7 +29,18 @@ def typed(texts: np.ndarray) -> pd.Series:
     return pd.Series((numbers.astype(np.int64) if whole else numbers)[codes])
 
 
-def _read(source: Source, kind: str) -> pd.DataFrame:
+def spelt_as(labels: pd.Index, texts: pd.Series) -> pd.Series:
+    """Take "math101" for "MATH 101", and "7" for the "007" that a spreadsheet cut, unless two would fit."""
+
+    def loosely(written: pd.Series) -> pd.Series:
+        return written.str.casefold().str.replace(r"^0+(?=\d)|[\s_-]", "", regex=True)
+
+    spellings = pd.Series(labels, loosely(labels.to_series()).to_numpy())
+    return loosely(texts).map(spellings[~spellings.index.duplicated(keep=False)]).astype(str).fillna(texts)
+
+
+def _read(source: Source, kind: str, as_key: Callable[[str, np.ndarray], int]) -> pd.DataFrame:
+    """The key is the first column that `as_key` rates highest, by its header and its cells."""
     try:
         report = Report()
         table = find_table(Grid.of(open_sheet(source, NO_CORRECTIONS, report).rows()), report)
@@ -35,8 +48,10 @@ def _read(source: Source, kind: str) -> pd.DataFrame:
         raise GradebookError(
             f"The {kind} table cannot be used. {error}".replace("students.", "rows.")
         ) from error
-    first, *others = (at for at in range(len(table.keys)) if table.headers[at] or table.codes(at).any())
-    keys = pd.Index(table.texts(first), dtype=str)
+    others = [at for at in range(len(table.keys)) if table.headers[at] or table.codes(at).any()]
+    key = max(others, key=lambda at: as_key(table.headers[at], table.texts(at)))
+    others.remove(key)
+    keys = pd.Index(table.texts(key), dtype=str)
     frame = pd.DataFrame({table.keys[at]: table.texts(at) for at in others}, index=keys, dtype=object)[
         keys != ""
     ]
@@ -63,7 +78,7 @@ def _all_typed(frame: pd.DataFrame, keep_text: set[str]) -> pd.DataFrame:
 
 
 def read_task_table(source: Source) -> pd.DataFrame:
-    written = _read(source, "task")
+    written = _read(source, "task", lambda header, _: look_up(TASK_FACTS, header) is None)
     written = _renamed(written, {str(header): look_up(TASK_FACTS, str(header)) for header in written})
     tasks = _all_typed(written, keep_text={"category", "due"})
     for name in {"max_points", "weight"}.intersection(tasks):
@@ -74,13 +89,20 @@ def read_task_table(source: Source) -> pd.DataFrame:
 
 def read_student_table(source: Source, identity: pd.DataFrame, report: Report) -> pd.DataFrame:
     """Return the table by student id, matched on whichever identity column its keys are from."""
-    written = _read(source, "student")
+    candidates = [identity.index, *(pd.Index(identity[header]) for header in identity)]
+    known = set().union(*candidates) - {""}
+    # Half is enough, so that the first column stays the key when names match a few more than ids do.
+    written = _read(
+        source,
+        "student",
+        lambda _, cells: 2 * len(known.intersection(cells)) > min(len(cells), len(identity)),
+    )
     names = {
         str(header): "name" if look_up(HEADERS, str(header)) == Role.NAME else None for header in written
     }
-    students = _all_typed(_renamed(written, names), keep_text={"name"})
-    candidates = [identity.index, *(pd.Index(identity[header]) for header in identity)]
-    keys = max(candidates, key=lambda keys: int(keys.isin(students.index).sum()))
-    if unlisted := int((~keys.isin(students.index)).sum()):
+    spellings = (spelt_as(written.index.difference(keys), pd.Series(keys, dtype=str)) for keys in candidates)
+    keys = max(spellings, key=lambda keys: int(keys.isin(written.index).sum()))
+    if unlisted := int((~keys.isin(written.index)).sum()):
         report.notes.append(f"The student table does not list {unlisted:,} of the {len(keys):,} students.")
-    return students.reindex(keys).set_axis(identity.index)
+    students = _renamed(written, names).reindex(pd.Index(keys), fill_value="").set_axis(identity.index)
+    return _all_typed(students, keep_text={"name"})

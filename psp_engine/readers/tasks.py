@@ -130,4 +130,6 @@ def _dates(written: pd.Series, report: Report) -> pd.Series:
             dated.where(~iso), errors="coerce", format="mixed", dayfirst=day_first, utc=True
         )
         dates = dates.fillna(pd.to_datetime(dated.where(iso), errors="coerce", format="mixed", utc=True))
-    return dates.dt.tz_localize(None)
+    # A spreadsheet that has lost a date's format writes the days since 1900.
+    serials = pd.to_numeric(texts.where(texts.str.fullmatch(r"[45]\d{4}(\.\d+)?")))
+    return dates.dt.tz_localize(None).fillna(pd.to_datetime(serials, unit="D", origin="1899-12-30"))

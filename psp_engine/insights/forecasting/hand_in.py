@@ -21,9 +21,9 @@ class HandIn:
     """Each student's chances of not handing in work.
 
     Args:
-    stopped: The chance that each student has already stopped.
-    hazard: Each student's chance of stopping at any one task to come.
-    skipping: Students × tasks: the chance of skipping the task without having stopped.
+        stopped: The chance that each student has already stopped.
+        hazard: Each student's chance of stopping at any one task to come.
+        skipping: Students × tasks: the chance of skipping the task without having stopped.
     """
 
     stopped: Floats

@@ -1,10 +1,12 @@
 """Make room in a gradebook for work that is planned but has no column yet."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from psp_engine.errors import PspError
 from psp_engine.gradebook import CellState, Gradebook
 from psp_engine.insights.grades import CourseSetup
 from psp_engine.insights.grades.scheme import Scheme
@@ -28,10 +30,27 @@ def with_unlisted_work(book: Gradebook, setup: CourseSetup) -> tuple[Gradebook, 
         tasks=pd.concat([book.tasks.assign(weight=scheme.worth), added]),
         states=np.pad(book.states, [(0, 0), (0, count)], constant_values=CellState.BLANK),
     )
-    weights = {
-        **policy.category_weights,
-        UNLISTED: odds * scheme.pool_weights[np.unique(scheme.pools[~scheme.bonus])].sum(),
-    }
+    weights = {**policy.weights_for(book), UNLISTED: odds * _weight_in_use(scheme)}
     return longer, replace(
         setup, policy=replace(policy, weighting=policy.weighting_for(book), category_weights=weights)
     )
+
+
+def carried_over(setup: CourseSetup, before: Gradebook, after: Gradebook) -> CourseSetup:
+    """Take the tasks that a later export has gained out of the `unlisted` share."""
+    policy = setup.policy
+
+    def listed(book: Gradebook) -> float:
+        scheme = Scheme.of(book, policy)
+        by_category = policy.weighting_for(book) == "categories"
+        return _weight_in_use(scheme) if by_category else float(scheme.worth[~scheme.bonus].sum())
+
+    if policy.unlisted and policy.weighting_for(before) == policy.weighting_for(after):
+        with suppress(PspError, ZeroDivisionError):  # One of the two cannot be graded.
+            share = 100 - (100 - policy.unlisted) * max(listed(after) / listed(before), 1)
+            return replace(setup, policy=replace(policy, unlisted=max(round(share, 1), 0)))
+    return setup
+
+
+def _weight_in_use(scheme: Scheme) -> float:
+    return float(scheme.pool_weights[np.unique(scheme.pools[~scheme.bonus])].sum())

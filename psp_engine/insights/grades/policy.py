@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from psp_engine.arrays import Floats, Mask
 from psp_engine.errors import PspError
 from psp_engine.gradebook import Gradebook
+from psp_engine.insights.outline import task_kinds
 
 Weighting = Literal["points", "tasks", "categories"]
 # Sums of fractions miss a cut-off by a rounding error: 0.1 + 0.2 is not 0.3.
@@ -22,7 +24,8 @@ class GradePolicy:
 
     Args:
         weighting: By "points", by the task table's weights ("tasks") or by "categories", with points
-            deciding within each. By default the last of these for which there are weights.
+            deciding within each. By default the first that has weights, of `category_weights`, the
+            tasks' `weight` and their `category_weight`.
         category_weights: By category. A task without a category has its name up to the first digit.
         drop_lowest: By category, how many marks to drop: those whose loss helps the student most.
         extra_credit: Tasks that add to the points earned but not to the points possible. A task out
@@ -61,7 +64,19 @@ class GradePolicy:
     def weighting_for(self, book: Gradebook) -> Weighting:
         if self.weighting == "categories" or (not self.weighting and any(self.category_weights.values())):
             return "categories"
-        return "tasks" if self.weighting != "points" and (book.tasks["weight"] > 0).any() else "points"
+        if self.weighting == "points":
+            return "points"
+        if (book.tasks["weight"] > 0).any():
+            return "tasks"
+        return "categories" if any(self.weights_for(book).values()) else "points"
+
+    def weights_for(self, book: Gradebook) -> Mapping[str, float]:
+        """The gradebook's own category weights stand in, unless the policy has one for every category."""
+        stated = book.tasks.reindex(columns=["category_weight"])["category_weight"]
+        own = pd.to_numeric(stated, errors="coerce").groupby(task_kinds(book), sort=False).first().dropna()
+        if own.index.isin(list(self.category_weights)).all():
+            return self.category_weights
+        return {str(name): max(weight, 0) for name, weight in own.items()}
 
     def letters_for(self, percents: Floats) -> list[str]:
         """Grades below every cut-off get the lowest letter, and no grade gets no letter."""
@@ -73,7 +88,7 @@ class GradePolicy:
         return percents < self.pass_mark - ROUNDING
 
     def describe(self, book: Gradebook) -> str:
-        weights = ", ".join(f"{name} {weight:g}" for name, weight in self.category_weights.items() if weight)
+        weights = ", ".join(f"{name} {weight:g}" for name, weight in self.weights_for(book).items() if weight)
         parts = [
             {
                 "points": "Graded by total points",

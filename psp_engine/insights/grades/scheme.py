@@ -41,7 +41,8 @@ class Scheme:
         pools, pool_weights = np.zeros(len(tasks), dtype=int), np.ones(1)
         if weighting == "categories":
             pools, names = pd.factorize(kinds)
-            pool_weights = np.array([policy.category_weights.get(name, 0) for name in names], dtype=float)
+            weights = policy.weights_for(book)
+            pool_weights = np.array([weights.get(name, 0) for name in names], dtype=float)
             if not pool_weights.any():
                 raise PspError("None of the weighted categories is in this gradebook.")
         drops = [
