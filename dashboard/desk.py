@@ -100,11 +100,20 @@ class Desk:
             self._course, self._filter, self._runs = course_id, latest.filter, runs
             self._choices[_SETUP] = latest.setup
             self.shelf.hold_only(course_id)
+            self.take_title()
+
+    def take_title(self) -> None:
+        """Call the gradebook by its course's name, which reports and downloads then carry."""
+        with self._lock:
+            if (course := self.course) and (reading := self._reading) and reading.book.title != course.title:
+                self._reading = replace(reading, book=reading.book.replace(title=course.title))
+                self._cache.clear()
 
     def revise(self, reading: Reading) -> None:
         """Take a corrected reading of the same gradebook, keeping the filter and choices."""
         if self._save(lambda course: course.revised(reading)):
             self._reading = reading
+            self.take_title()
 
     def set_history(self, history: Sequence[Gradebook]) -> None:
         if self._save(lambda course: course.deciding(offerings=tuple(history))):

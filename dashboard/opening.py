@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from operator import itemgetter
 from typing import TYPE_CHECKING
@@ -33,13 +34,14 @@ def open_sample(desk: Desk, sample: Sample) -> None:
 def open_upload(desk: Desk, reading: "Reading") -> None:
     """File it under the course that it continues, or else start a course with it."""
     from psp_engine.workspace.course import Course, Upload
+    from psp_engine.workspace.recognition import title_of
 
     upload = Upload(reading.source, reading.tasks_source, reading.students_source)
     if matches := list(_matches(desk.shelf, upload, reading)):
         _, course_id, upload, reading = max(matches, key=itemgetter(0))
         desk.shelf.change(course_id, lambda course: course.continued(upload, reading))
     else:
-        course = Course(reading.book.title, reading.book, (upload,))
+        course = Course(title_of(reading.source), reading.book, (upload,))
         course_id = course.id
         desk.shelf.add(course)
     desk.open_course(course_id, reading)
@@ -98,6 +100,12 @@ def open_course_file(desk: Desk, sources: Sequence["Source"]) -> None:
     course = import_course(sources[0].data)
     desk.shelf.add(course)
     desk.open_course(course.id)
+
+
+def rename_course(desk: Desk, course_id: str, wanted: str) -> None:
+    title = desk.shelf.free_title(wanted)
+    desk.shelf.change(course_id, lambda course: replace(course, title=title))
+    desk.take_title()
 
 
 def delete_course(desk: Desk, course_id: str) -> None:

@@ -1,6 +1,5 @@
 """The saved courses: open, rename, export and delete them, and say where they are kept."""
 
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -9,7 +8,7 @@ import streamlit as st
 from dashboard.components.page import plain_errors
 from dashboard.desk import Desk
 from dashboard.hosting import HOSTING, Mode
-from dashboard.opening import delete_course
+from dashboard.opening import delete_course, rename_course
 from dashboard.text import escape_markdown
 from psp_engine.workspace.store import Entry
 
@@ -68,8 +67,7 @@ def manage(desk: Desk, course_id: str, title: str) -> None:
         wanted = st.text_input("Name", title, max_chars=120).strip()
         if st.form_submit_button("Rename") and wanted not in ("", title):
             with plain_errors():
-                free = desk.shelf.free_title(wanted)
-                desk.shelf.change(course_id, lambda course: replace(course, title=free))
+                rename_course(desk, course_id, wanted)
                 st.rerun()
     with plain_errors():
         _show_contents(desk, course_id)

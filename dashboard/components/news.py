@@ -5,12 +5,12 @@ import streamlit as st
 
 from dashboard.components.courses import day
 from dashboard.components.page import plain_errors
+from dashboard.components.students.course import least_risk_of
 from dashboard.desk import Desk
 from dashboard.opening import join_course, split_latest_upload
 from dashboard.text import escape_markdown
 from psp_engine.errors import RunError
 from psp_engine.gradebook import Gradebook
-from psp_engine.insights.contacts import LEAST_RISK
 from psp_engine.wording import counted
 from psp_engine.workspace.changes import Changes, risk_moves
 from psp_engine.workspace.course import Course
@@ -72,7 +72,7 @@ def _tally(changes: Changes) -> str:
 
 
 def _show_moves(desk: Desk, course: Course, before: Gradebook, book: Gradebook) -> None:
-    setup, least_risk = course.latest.setup, desk.choice("least_risk", round(LEAST_RISK * 100)) / 100
+    setup, least_risk = course.latest.setup, least_risk_of(desk)
     if book.records is not None:
         return
     try:

@@ -13,7 +13,7 @@ def show_sidebar(desk: Desk) -> None:
     if book := desk.book:
         students, tasks = book.shape
         with st.container(gap=None):
-            st.markdown(f"**{escape_markdown((desk.course or book).title)}**")
+            st.markdown(f"**{escape_markdown(book.title)}**")
             st.caption(f"{counted(students, 'student')} · {counted(tasks, 'task')}")
     if reasons := list(desk.shelf.unsaved.values()):
         st.warning(f"**Not saved.** {escape_markdown(reasons[0])}")

@@ -10,8 +10,10 @@ from psp_engine.evaluation import RunResult, RunSettings
 from psp_engine.filtering import DEFAULT_FILTER, ActivityFilter
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import CourseSetup
+from psp_engine.insights.forecasting.unlisted import carried_over
 from psp_engine.readers import Corrections, Reading, Source, read
 from psp_engine.readers.source import SIDE_KINDS
+from psp_engine.workspace.recognition import title_of
 
 _DECISIONS = ("corrections", "filter", "offerings")
 _RULES = ("policy", "blanks", "matches")
@@ -119,7 +121,11 @@ class Course:
         """Add an upload that is `following` the latest. The same file again adds nothing."""
         if upload.source.data == self.latest.source.data:
             return self.revised(reading)
-        return replace(self, book=reading.book, uploads=(*self.uploads, upload))
+        return self._with_upload(upload, reading.book)
+
+    def _with_upload(self, upload: Upload, book: Gradebook) -> "Course":
+        upload = replace(upload, setup=carried_over(upload.setup, self.book, book))
+        return replace(self, book=book, uploads=(*self.uploads, upload))
 
     def with_run(self, run: SavedRun) -> "Course":
         return replace(self, runs=(*self.runs, run)[-MOST_RUNS:])
@@ -132,7 +138,7 @@ class Course:
         """Take another course's only upload, with its runs, as the latest."""
         (alone,) = other.uploads
         upload = alone.following(self.latest)
-        course = replace(self, book=upload.read().book, uploads=(*self.uploads, upload))
+        course = self._with_upload(upload, upload.read().book)
         for number, run in enumerate(other.runs, self.runs[-1].number + 1 if self.runs else 1):
             course = course.with_run(replace(run, number=number, upload=len(self.uploads)))
         return course
@@ -140,8 +146,9 @@ class Course:
     def split(self) -> tuple["Course", "Course"]:
         """Return the course as it was before its latest upload, and that upload as a course of its own."""
         *earlier, last = self.uploads
-        alone = last.apart_from(earlier[-1])
+        book = earlier[-1].read().book
+        alone = last.apart_from(replace(earlier[-1], setup=carried_over(earlier[-1].setup, book, self.book)))
         stay = tuple(run for run in self.runs if run.upload < len(earlier))
         leave = tuple(replace(run, upload=0) for run in self.runs if run not in stay)
-        before = replace(self, book=earlier[-1].read().book, uploads=tuple(earlier), runs=stay)
-        return before, Course(last.source.stem, alone.read().book, (alone,), leave)
+        before = replace(self, book=book, uploads=tuple(earlier), runs=stay)
+        return before, Course(title_of(last.source), alone.read().book, (alone,), leave)

@@ -1,10 +1,12 @@
 """A whole course in one ZIP file, to back up or to hand to a colleague."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from psp_engine.errors import PspError
 from psp_engine.evaluation import Run, RunResult
 from psp_engine.insights import Ledger
 from psp_engine.readers import limits
@@ -56,7 +58,8 @@ def _tried(course: Course) -> Course:
     for upload in course.uploads:
         book = upload.read().book
         upload.filter.apply(book)
-        Ledger.of(book, upload.setup)
+        with suppress(PspError):  # A policy may not fit a later export, and the teacher can put it right.
+            Ledger.of(book, upload.setup)
     for run in course.runs:
         Run(run.book, run.settings)
         if run.result:

@@ -1,13 +1,29 @@
-"""Tell next week's export of a course from another course's file."""
+"""Tell which course a file is of: next week's export from another course's file."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
 from psp_engine.gradebook import Gradebook
+from psp_engine.readers import Source
 
 _SHARED_STUDENTS = 0.6
 _SCORES_KEPT = 0.8
 _FEWEST_TELLING_SCORES = 4
+# How Canvas and Moodle name an export.
+_EXPORT_NAMES = (
+    r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)T\d{4}_Grades-(?P<course>.+)",
+    r"(?P<course>.+) Grades-(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)_\d{4}.*",
+)
+
+
+def title_of(source: Source) -> str:
+    """What to call a course that starts with this file. The date tells one term's from the next."""
+    for pattern in _EXPORT_NAMES:
+        if found := re.fullmatch(pattern, source.stem):
+            return found.expand(r"\g<course> (\g<year>-\g<month>-\g<day>)").replace("_", " ")
+    return source.stem
 
 
 def resembles(saved: Gradebook, new: Gradebook) -> bool:

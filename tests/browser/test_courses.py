@@ -8,6 +8,11 @@ from tests.browser.actions import choose, press, upload, visit
 from tests.workspace.weeks import TASK_TABLE, export, table
 
 
+def policy_pass_mark(page):
+    """The contact list has a field of the same name, which lingers while the next view is drawn."""
+    return page.get_by_test_id("stForm").get_by_label("Pass mark (%)", exact=True)
+
+
 def test_a_course_outlives_a_kill_and_takes_next_weeks_export(serving, new_page, tmp_path):
     week_4, week_6 = table(7), table()
     with serving("--data", tmp_path) as address:
@@ -18,7 +23,7 @@ def test_a_course_outlives_a_kill_and_takes_next_weeks_export(serving, new_page,
         choose(page, "Paper: 25% and 75%")
         visit(page, "Students")
         choose(page, "Grading")
-        page.get_by_label("Pass mark (%)", exact=True).fill("55")
+        policy_pass_mark(page).fill("55")
         press(page, "Apply")
         choose(page, "Excused or missed")
         page.get_by_test_id("stRadio").get_by_text("Reweight").click()
@@ -55,7 +60,7 @@ def test_a_course_outlives_a_kill_and_takes_next_weeks_export(serving, new_page,
         choose(page, "Excused or missed")
         expect(page.get_by_role("heading", name="Approved marks")).to_be_visible()
         choose(page, "Grading")
-        expect(page.get_by_label("Pass mark (%)", exact=True)).to_have_value("55")
+        expect(policy_pass_mark(page)).to_have_value("55")
 
         visit(page, "Gradebook")
         press(page, "Manage this course")

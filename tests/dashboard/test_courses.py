@@ -3,10 +3,10 @@
 import pytest
 
 from dashboard.desk import Desk
-from dashboard.opening import delete_course, open_course_file, open_sample, open_sources
+from dashboard.opening import delete_course, open_course_file, open_sample, open_sources, rename_course
 from dashboard.shelf import Shelf
 from psp_engine import ActivityFilter, RunSettings
-from psp_engine.insights import CourseSetup
+from psp_engine.insights import CourseSetup, GradePolicy
 from psp_engine.readers import Corrections, Source
 from psp_engine.workspace.course_file import export_course
 from sample_data import SMALL_CLASS
@@ -122,6 +122,29 @@ def test_a_tab_that_is_behind_cannot_change_the_course_that_another_opened(desk,
 def test_an_import_is_added_beside_the_course_it_came_from(desk, physics):
     open_course_file(desk, [Source("Physics.psp", export_course(desk.course))])
     assert (titles(desk), desk.choice("course_setup")) == (["Physics", "Physics (2)"], SETUP)
+
+
+def test_a_course_whose_policy_no_longer_fits_can_be_restored(desk, physics):
+    unfit = CourseSetup(GradePolicy(category_weights={"Since renamed": 100}))
+    desk.choose("course_setup", unfit)
+    open_course_file(desk, [Source("Physics.psp", export_course(desk.course))])
+    assert (desk.course.title, desk.choice("course_setup")) == ("Physics (2)", unfit)
+
+
+def test_tasks_that_appear_come_out_of_the_share_not_listed_yet(desk):
+    cells = table().iloc[:, [0, 3, 6]]  # Three homeworks, each out of 20.
+    open_sources(desk, [export(cells.iloc[:, :2])])
+    desk.choose("course_setup", CourseSetup(GradePolicy(unlisted=60)))
+    open_sources(desk, [export(cells)])
+    assert desk.choice("course_setup").policy.unlisted == 40
+
+
+def test_reports_carry_the_name_of_the_course_not_of_the_latest_file(desk):
+    open_sources(desk, [export(table(7), "2026-10-05T0912_Grades-PHY_101.csv")])
+    open_sources(desk, [export(table(9), "export (3).csv")])
+    assert desk.book.title == "PHY 101 (2026-10-05)"
+    rename_course(desk, desk.course.id, "Mechanics")
+    assert desk.book.title == "Mechanics"
 
 
 def test_work_goes_on_beside_a_damaged_file_and_is_saved_once_it_is_moved_away(desk, open_page):

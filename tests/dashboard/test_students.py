@@ -6,6 +6,7 @@ from dashboard.components.students.comparison import Comparison
 from dashboard.components.students.course import setup_of
 from dashboard.opening import open_sample, open_sources
 from psp_engine.evaluation import RunSettings
+from psp_engine.insights import GradePolicy
 from psp_engine.readers import Source
 from sample_data import SMALL_CLASS, TRANSCRIPT
 
@@ -104,6 +105,16 @@ def test_a_policy_takes_effect_when_applied_unless_it_cannot_grade(class_desk, o
         labelled(app.radio, "Grade by").set_value(weighting)
         labelled(app.button, "Apply").click().run()
         assert (setup_of(class_desk).policy.weighting, bool(app.error)) == (kept, kept is None)
+
+
+def test_a_policy_is_kept_when_the_next_click_comes_before_the_page_is_drawn(class_desk, open_page):
+    class_desk.choose("students_view", "Grading")
+    app = open_page("students")
+    labelled(app.number_input, "Pass mark").set_value(55)
+    labelled(app.button, "Apply").click()
+    class_desk.choose("students_view", "By group")
+    app.run()
+    assert setup_of(class_desk).policy == GradePolicy(pass_mark=55)
 
 
 def test_nothing_is_approved_until_a_method_is_chosen(class_desk, open_page):

@@ -8,7 +8,7 @@ from psp_engine.cli.forecast import forecast as forecast_command
 from psp_engine.errors import PspError
 from psp_engine.filtering import ActivityFilter
 from psp_engine.insights import contact_list
-from psp_engine.insights.contacts import draft_message
+from psp_engine.insights.contacts import Reasons, draft_message
 from psp_engine.insights.student import levers, strengths, trajectory, what_if
 from tests.insights.courses import book_of
 
@@ -76,3 +76,11 @@ def test_the_command_writes_forecasts_contacts_or_a_backtest(command, tmp_path):
 def test_the_command_will_not_overwrite_a_side_table_or_take_a_missing_set_up(command, tmp_path):
     for options in (["--out", tmp_path / "course.tasks.csv"], ["--setup", tmp_path / "none.json"]):
         assert isinstance(command(*options).exception, PspError)
+
+
+def test_nobody_is_told_what_they_need_while_the_maxima_to_come_are_guesses():
+    rows = {"a": [1, None], "b": [9, None], "c": [10, None]}
+    for exam, told in ((100, True), (None, False)):
+        result = forecast(book_of({"Quiz": 10, "Exam": exam}, rows))
+        words = " ".join(Reasons(result).of(0)) + draft_message(result, "a", "Ana")
+        assert ("remaining work" in words) == told

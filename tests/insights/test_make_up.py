@@ -71,6 +71,16 @@ def test_an_approval_counts_survives_json_and_yields_to_a_real_mark():
     assert ledger.setup.withdraw("a", "Exam") == start
 
 
+def test_an_approved_mark_that_comes_back_from_the_lms_is_still_not_an_earned_one():
+    before = approved(Ledger.of(BOOK), "a", "Exam", "z_score", RUNS)
+    after = Ledger.of(book_of(TASKS, ROWS | {"a": [8, 9, before.approved[0].chosen.points]}), before.setup)
+    assert (after.approved, after.current[0], after.earned[0, 2]) == (
+        before.approved,
+        before.current[0],
+        False,
+    )
+
+
 def test_the_record_says_it_is_an_estimate_and_keeps_text_as_text():
     ledger = approved(Ledger.of(BOOK), "a", "Exam", "z_score", RUNS, "<script>ill</script>")
     record = make_up_record(ledger, ledger.approved[0], "<img src=x>").decode()
@@ -124,7 +134,7 @@ def imported(text, system):
             "First name,Last name,ID number,Email address,Quiz: Exam (Real)",
             "Ana,Alder,007,ana@example.edu,45.0",
         ),
-        (BLACKBOARD, "Blackboard", "Username,Exam [Total Pts: 50 Score] |4", "aalder,45.0"),
+        (BLACKBOARD, "Blackboard", '"Username","Exam [Total Pts: 50 Score] |4"', '"aalder","45.0"'),
         (
             BRIGHTSPACE,
             "Brightspace",

@@ -10,10 +10,12 @@ from dashboard.components.page import bound, empty_state, remembered
 from dashboard.components.students.course import (
     change_policy,
     forecast_of,
+    least_risk_of,
     ledger_of,
     likely,
     setup_of,
 )
+from dashboard.components.students.doubts import show_doubts
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
 from psp_engine.exports.forecast_notes import chance
@@ -21,8 +23,6 @@ from psp_engine.exports.tables import to_csv
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import Forecast, contact_list
 from psp_engine.insights.contacts import LEAST_RISK, draft_message
-from psp_engine.insights.grades import compare_with_lms
-from psp_engine.wording import counted
 
 _PAGE = 15
 _HEADERS = {
@@ -39,12 +39,12 @@ _HEADERS = {
 
 def show_contacts(desk: Desk, book: Gradebook) -> None:
     forecast, setup = forecast_of(desk, book), setup_of(desk)
-    least_risk = desk.choice("least_risk", round(LEAST_RISK * 100)) / 100
+    least_risk = least_risk_of(desk)
     listed = desk.cached(
         ("contacts", setup.to_json(), least_risk, desk.filter),
         lambda: contact_list(forecast, least_risk, desk.filter),
     )
-    _show_doubts(desk, book)
+    show_doubts(desk, ledger_of(desk, book))
     _show_headline(desk, book, forecast, listed)
     if listed.empty:
         advice = f"Nobody has a {least_risk:.0%} chance of failing or seems to have stopped handing in work."
@@ -63,31 +63,6 @@ def show_contacts(desk: Desk, book: Gradebook) -> None:
         everyone = _for_people(desk, book, forecast.to_frame().sort_values("risk", ascending=False))
         st.dataframe(everyone, hide_index=True, placeholder="–")
         _offer_csv("Download all forecasts", everyone, f"{book.title} forecasts.csv")
-
-
-def _show_doubts(desk: Desk, book: Gradebook) -> None:
-    reading = desk.reading
-    if reading and reading.open_questions:
-        waiting = counted(len(reading.open_questions), "question")
-        st.warning(
-            f"The Gradebook page has {waiting} about your file that may change this list.",
-            icon=":material/help:",
-        )
-    guessed = book.tasks["max_inferred"].sum()
-    if guessed:
-        st.warning(
-            f"The file gives no maximum for {counted(guessed, 'task')}, so PSP guessed. "
-            "Check the maxima on the Gradebook page.",
-            icon=":material/straighten:",
-        )
-    if reading and reading.lms_total is not None:
-        apart = len(compare_with_lms(ledger_of(desk, book), reading.lms_total).disagreements)
-        if apart:
-            st.warning(
-                f"The grade so far differs from the {reading.layout} total for {counted(apart, 'student')}. "
-                "Set your weights under **Grading** before you rely on this list.",
-                icon=":material/balance:",
-            )
 
 
 def _show_headline(desk: Desk, book: Gradebook, forecast: Forecast, listed: pd.DataFrame) -> None:
@@ -139,7 +114,7 @@ def _show_card(desk: Desk, book: Gradebook, forecast: Forecast, student: Any) ->
     risk = "below the pass mark" if settled else f"{chance(student.risk)} chance of failing"
     colour = "red" if student.risk >= 0.5 else "orange"
     badges = f":{colour}-badge[{risk}]" + (" :gray-badge[less certain]" if student.less_certain else "")
-    figures = "No grade yet" if np.isnan(student.current) else f"{student.current:.0f}% so far"
+    figures = "No grade yet" if np.isnan(student.current) else f"{student.current:.1f}% so far"
     if not settled:
         figures += f" · forecast {student.final:.0f}%, {likely(student.low, student.high)}"
     card = st.container(border=True, key=f"contact_{student.Index}")

@@ -12,6 +12,7 @@ from dashboard.text import escape_markdown
 from psp_engine.errors import RunError
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import CourseSetup, Forecast, Ledger, forecast
+from psp_engine.insights.contacts import LEAST_RISK
 
 
 def setup_of(desk: Desk) -> CourseSetup:
@@ -20,6 +21,16 @@ def setup_of(desk: Desk) -> CourseSetup:
 
 def keep_setup(desk: Desk, setup: CourseSetup) -> None:
     desk.choose("course_setup", setup)
+
+
+def adopt_setup(desk: Desk, book: Gradebook, setup: CourseSetup) -> None:
+    Ledger.of(book, setup)  # Refuses a set-up that cannot grade this book.
+    keep_setup(desk, setup)
+
+
+def least_risk_of(desk: Desk) -> float:
+    """The chance of failing from which a student is listed."""
+    return float(desk.choice("least_risk", LEAST_RISK * 100)) / 100
 
 
 def change_policy(desk: Desk, **changes: Any) -> None:

@@ -8,7 +8,8 @@ import streamlit as st
 
 from dashboard.components.page import empty_state, plain_errors, remembered, watch
 from dashboard.components.students.comparison import Comparison
-from dashboard.components.students.course import keep_setup, ledger_of, not_yet
+from dashboard.components.students.course import keep_setup, ledger_of, not_yet, setup_of
+from dashboard.components.students.doubts import show_doubts
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
 from psp_engine.exports.lms_import import SYSTEMS, home_system, import_file
@@ -45,6 +46,7 @@ def show_make_up(desk: Desk, book: Gradebook) -> None:
         with empty_state("event_busy", "Nothing was excused or missed", advice):
             pass
     else:
+        show_doubts(desk, ledger)
         student, task = _pick_cell(desk, book, cells)
         with not_yet():
             _show_options(desk, ledger, student, task)
@@ -88,14 +90,30 @@ def _show_options(desk: Desk, ledger: Ledger, student: str, task: str) -> None:
         "before looking at who gains."
     )
     _show_testing(desk, comparison)
-    with st.form(f"approve_{ledger.row_of(student)}_{ledger.column_of(task)}"):
+    _show_approval(desk, ledger, student, task, options)
+
+
+def _show_approval(desk: Desk, ledger: Ledger, student: str, task: str, options: list[Option]) -> None:
+    form = f"approve_{ledger.row_of(student)}_{ledger.column_of(task)}"
+
+    def store() -> None:
+        if method := st.session_state[f"{form}_method"]:
+            note = st.session_state[f"{form}_note"]
+            keep_setup(
+                desk, approve(replace(ledger, setup=setup_of(desk)), student, task, method, options, note)
+            )
+
+    with st.form(form):
         methods = [option.method for option in options]
-        method = st.radio("Method to use", methods, None, METHODS.__getitem__, horizontal=True)
-        note = st.text_input("Reason, for the record", placeholder="Optional")
-        if st.form_submit_button("Approve this mark", type="primary"):
-            if method:
-                keep_setup(desk, approve(ledger, student, task, method, options, note))
-                st.rerun()
+        chosen = st.radio(
+            "Method to use", methods, None, METHODS.__getitem__, key=f"{form}_method", horizontal=True
+        )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.text_input("Reason, for the record", key=f"{form}_note", placeholder="Optional")
+            submitted = st.form_submit_button("Approve this mark", type="primary", on_click=store)
+        if submitted and chosen:
+            st.toast("Approved. The record and the import file are below.", icon=":material/check:")
+        elif submitted:
             st.warning("Choose a method first. Nothing is approved by default.")
 
 
@@ -147,7 +165,7 @@ def _show_approved(desk: Desk, ledger: Ledger) -> None:
             st.download_button(
                 "Printable record",
                 record,
-                "Assessment record.html",
+                f"{mark.task} record.html",
                 "text/html",
                 key=f"record_{place}",
                 on_click="ignore",
@@ -188,5 +206,7 @@ def _show_import(desk: Desk, reading: Reading, ledger: Ledger) -> None:
     if system != "Canvas" and any(mark.reweights for mark in ledger.approved):
         advice += " Reweighting is written as the mark that has the same effect today."
     if system != home:
-        advice += f" This file did not come from {system}, so check that its ids and task names match."
+        advice += f" Your gradebook did not come from {system}, so check that the ids and task names match."
+        if system == "Blackboard":
+            advice += " Blackboard will add the marks as a new column."
     st.caption(advice)

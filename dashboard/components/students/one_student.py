@@ -14,6 +14,7 @@ from dashboard.components.students.course import (
     likely,
     setup_of,
 )
+from dashboard.components.students.doubts import show_doubts
 from dashboard.components.students.reports import offer_student_report
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
@@ -40,6 +41,7 @@ def show_student(desk: Desk, book: Gradebook) -> None:
         if st.button("Message", icon=":material/mail:"):
             show_message(forecast, student, names[student])
         offer_student_report(desk, forecast, student)
+    show_doubts(desk, ledger_of(desk, book))
     ledger, row = forecast.ledger, forecast.ledger.row_of(student)
     if np.isnan(forecast.final[row]):
         st.info("No work counts towards a grade for this student, so they are not at risk.")

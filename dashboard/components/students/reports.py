@@ -1,18 +1,17 @@
 """The course's and a student's report, with names as they are on screen."""
 
 from dashboard.components.reports import offer_report
-from dashboard.components.students.course import setup_of
+from dashboard.components.students.course import least_risk_of, setup_of
 from dashboard.desk import Desk
 from psp_engine.exports.course_report import course_report
 from psp_engine.exports.student_report import student_report
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import Forecast, forecast
-from psp_engine.insights.contacts import LEAST_RISK
 
 
 def offer_course_report(desk: Desk, book: Gradebook) -> None:
     setup, history, names = setup_of(desk), desk.history, desk.names(book)
-    least_risk = desk.choice("least_risk", LEAST_RISK * 100) / 100
+    least_risk = least_risk_of(desk)
     offer_report(
         "Course report",
         f"{book.title} report",

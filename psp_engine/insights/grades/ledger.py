@@ -14,6 +14,7 @@ from psp_engine.insights.grades.approval import ApprovedMark
 from psp_engine.insights.grades.optional_work import alternative_tasks, named_optional
 from psp_engine.insights.grades.scheme import Scheme
 from psp_engine.insights.grades.setup import BLANK_CHOICES, CourseSetup
+from psp_engine.insights.outline import task_kinds
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,22 @@ class Ledger:
     def handed_in(self) -> Mask:
         """The cells to come whose work is already with the teacher."""
         return self.to_come & cells_where(self.book.states, lambda m: m.in_grade is InGrade.TO_COME)
+
+    @cached_property
+    def guessed(self) -> Mask:
+        """The unmarked tasks whose share of the grade rests on a guess at their maximum."""
+        by_points = self.setup.policy.weighting_for(self.book) != "tasks"
+        unknown = self.book.tasks["max_inferred"].to_numpy() & ~self.book.started_tasks
+        return np.asarray(unknown & self.to_come.any(axis=0) & by_points)
+
+    @property
+    def unweighted(self) -> list[str]:
+        """The categories that count for nothing because nobody has given them a weight."""
+        policy = self.setup.policy
+        if policy.weighting_for(self.book) != "categories":
+            return []
+        weights = policy.weights_for(self.book)
+        return [name for name in task_kinds(self.book)[~self.scheme.bonus].unique() if name not in weights]
 
     def row_of(self, student: str) -> int:
         return _position(self.book.students.index, student, "student")
@@ -130,25 +147,25 @@ def _settle_blanks(
 def _apply_cell_decisions(
     book: Gradebook, setup: CourseSetup, cells: dict[InGrade, Mask], marks: Floats
 ) -> tuple[ApprovedMark, ...]:
-    """A real mark in a later export outranks a decision. A zero does not, as it often means absent."""
+    """A real mark in a later export outranks a decision.
+
+    A zero does not, as it often means absent; nor does the approved mark itself, back from the LMS.
+    """
     ids, labels = book.students.index, book.tasks.index
 
-    def decide(student: str, task: str, kind: InGrade, points: float = np.nan) -> bool:
+    def decide(student: str, task: str, kind: InGrade, mark: ApprovedMark | None = None) -> bool:
         if student not in ids or task not in labels:
             return False
         row, column = _position(ids, student, "student"), _position(labels, task, "task")
-        if book.fitted[row, column] and book.points[row, column] != 0:
+        points = mark.chosen.points if mark else np.nan
+        if book.fitted[row, column] and book.points[row, column] not in (0, points):
             return False
         for other, mask in cells.items():
             mask[row, column] = other is kind
-        marks[row, column] = points / book.scale[column]
+        marks[row, column] = np.nan if mark and mark.reweights else points / book.scale[column]
         return True
 
     for student, choices in setup.blanks.cells.items():
         for task, choice in choices.items():
             decide(student, task, BLANK_CHOICES[choice])
-    return tuple(
-        mark
-        for mark in setup.approved
-        if decide(mark.student, mark.task, InGrade.LEFT_OUT, np.nan if mark.reweights else mark.chosen.points)
-    )
+    return tuple(mark for mark in setup.approved if decide(mark.student, mark.task, InGrade.LEFT_OUT, mark))

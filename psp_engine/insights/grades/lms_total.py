@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from psp_engine.gradebook import CellState
 from psp_engine.insights.grades.ledger import Ledger
 
 # Totals are exported rounded, some to whole percents.
@@ -22,14 +23,15 @@ class LmsComparison:
 
 def compare_with_lms(ledger: Ledger, totals: pd.Series) -> LmsComparison:
     """Systems differ on blanks, so use whichever treatment agrees best: what remains is the policy's."""
-    earned = np.where(ledger.earned, ledger.marks, np.nan)
+    book = ledger.book
+    earned = np.where(book.states == CellState.SCORED, book.points / book.scale, np.nan)
     as_exported = np.where(ledger.missed, 0, earned)
     conventions = {
         "work not handed in counted as zero": as_exported,
         "blanks left out": earned,
         "every blank counted as zero": np.where(ledger.to_come, 0, as_exported),
     }
-    ids = ledger.book.students.index
+    ids = book.students.index
     comparisons = []
     for convention, marks in conventions.items():
         table = pd.DataFrame({"ours": ledger.scheme.percent(marks), "lms": totals.reindex(ids)}, ids).dropna()
