@@ -1,5 +1,7 @@
 """Which courses need attention?"""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.components.department.courses import show_course, show_courses
@@ -30,7 +32,8 @@ with st.container():
 if reading:
     show_sources(desk, department)
     st.stop()
-review = department.review(desk)
+with st.spinner("Working out the figures…"):
+    review = department.review(desk)
 if not review.courses:
     st.error("None of these files could be reviewed.", icon=":material/error:")
     show_files(desk, department, review)
@@ -43,12 +46,13 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         label_visibility="collapsed",
         **remembered(desk, "department_view", "All courses", VIEWS),
     )
-    facts = ["**{Need attention} of {Courses}** flagged for attention".format_map(review.headlines)]
+    facts = [counted(len(review.courses), "course")]
     facts += [f"{counted(len(review.left_out), 'file')} left out"] * bool(review.left_out)
     facts += ["synthetic sample"] * department.synthetic
     st.markdown(" · ".join(facts), width="stretch")
     title = "Department review" + " (synthetic sample)" * department.synthetic
-    advice = "It names no student." if done else "Predictions are still being measured."
-    offer_report("Department report", title, lambda: department_report(review, title), advice)
+    report = partial(department_report, review, title)
+    # A report carries the measured errors, so it waits for them.
+    offer_report("Department report", title, report, "It names no student.", ready=done)
 with plain_errors():
     VIEWS[view](desk, department, review)

@@ -41,7 +41,7 @@ def review(
 
     from psp_engine.department import Choices, Placement, Survey
     from psp_engine.department.api import checked_review
-    from psp_engine.department.shelf import files_in
+    from psp_engine.department.inputs import files_in
     from psp_engine.exports.department_report import department_report
 
     if not folder.is_dir():

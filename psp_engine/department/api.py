@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from psp_engine.department.choices import Choices, Placement, require_matches
+from psp_engine.department.inputs import Input
 from psp_engine.department.result import Review
-from psp_engine.department.shelf import Input
 from psp_engine.department.survey import Survey
 from psp_engine.errors import RunError
 from psp_engine.workers import WorkerChoice

@@ -3,11 +3,17 @@
 from dataclasses import dataclass
 
 from psp_engine.department.rates import trend
-from psp_engine.department.sections import ACTUAL, FORECAST
+from psp_engine.department.sections import ACTUAL, FORECAST, SO_FAR
 from psp_engine.department.terms import Term
 
 HIGH_FAILURE = 0.25
 LOW_COMPLETION = 70
+_FAILING = {ACTUAL: "failed", FORECAST: "are likely to fail", SO_FAR: "are failing so far"}
+_BELOW = {
+    ACTUAL: "ended below {:g}%",
+    FORECAST: "are likely to end below {:g}%",
+    SO_FAR: "are below {:g}% so far",
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,12 @@ class Course:
 
     @property
     def trend(self) -> str | None:
-        """The latest failure rate against the finished terms before it, if there are any."""
+        """The latest failure rate against the finished terms before it, if there are any.
+
+        A rate so far has none: it cannot be compared with rates at the end of a term.
+        """
+        if self.latest.basis == SO_FAR:
+            return None
         earlier = [term.failure for term in self.terms[:-1] if term.failure and term.basis == ACTUAL]
         return trend(self.latest.failure, earlier) if self.latest.failure and earlier else None
 
@@ -43,7 +54,8 @@ class Course:
     @property
     def flags(self) -> list[str]:
         term = self.latest
-        verb = {ACTUAL: "failed", FORECAST: "are likely to fail"}.get(term.basis, "are failing so far")
+        # Nobody is said to fail by a pass mark that may not be the course's.
+        verb = (_BELOW if self.assumed else _FAILING)[term.basis].format(self.pass_mark)
         checks = {
             f"Over a quarter {verb}": term.failure and term.failure.low > HIGH_FAILURE,
             "Failure rate is rising": self.trend == "Rising",

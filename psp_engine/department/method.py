@@ -16,8 +16,8 @@ METHOD = {
         "The share of students in the gradebook who end below the pass mark, those who left included. Grades "
         "are percentages by a saved course's policy, the file's task weights or else points, with missed "
         "work as zero, so they can differ from official results. It is actual once a course is finished, "
-        "and a forecast while work is to come. The 95% interval allows for chance in who enrols, and for "
-        "a forecast's error."
+        "a forecast while work is to come, and “so far” if that work has no columns yet. The 95% interval "
+        "allows for chance in who enrols, and for a forecast's error."
     ),
     "Trend": (
         "The latest failure rate against the earlier finished terms together. A change must be beyond chance "
@@ -33,7 +33,7 @@ METHOD = {
     ),
     "Small groups": (
         f"If under {SMALLEST_GROUP} students fail, pass or miss any work, the figure is withheld, and the "
-        f"interval covers every count it could be. A term of under {FEWEST_STUDENTS} students shows no "
-        "results. No total includes a withheld figure."
+        f"interval covers every count it could be. A term in which under {FEWEST_STUDENTS} students have "
+        "a mark shows no results. No total includes a withheld figure."
     ),
 }

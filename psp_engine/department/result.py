@@ -9,8 +9,9 @@ import pandas as pd
 
 from psp_engine.department.choices import Choices, Placement
 from psp_engine.department.courses import Course
+from psp_engine.department.finishing import looks_finished
 from psp_engine.department.naming import key, oldest_first, recognise
-from psp_engine.department.sections import ACTUAL, Section, looks_finished
+from psp_engine.department.sections import ACTUAL, Section
 from psp_engine.department.shelf import Shelf
 from psp_engine.department.survey import Survey
 from psp_engine.department.tables import figures
@@ -25,7 +26,7 @@ class Review:
     """It holds no student's name or score, and no figure that is withheld.
 
     Args:
-        courses: In order of name.
+        courses: In order of name. An order by any rate would rank the instructors.
         placements: By gradebook, where it was put.
         left_out: By file, why it is in no course.
     """
@@ -59,11 +60,15 @@ class Review:
         return cls(tuple(sorted(courses, key=_by_name)), placements, left_out, survey.seed)
 
     @property
+    def flagged(self) -> list[Course]:
+        return [course for course in self.courses if course.flags]
+
+    @property
     def headlines(self) -> dict[str, str]:
         """Counts of courses only: a total of students could give away a withheld figure."""
         return {
             "Courses": str(len(self.courses)),
-            "Need attention": str(sum(bool(course.flags) for course in self.courses)),
+            "Need attention": str(len(self.flagged)),
             "Still running": str(sum(course.latest.basis != ACTUAL for course in self.courses)),
             "Gradebooks": str(len(self.placements.keys() - self.left_out.keys())),
         }
@@ -74,10 +79,18 @@ class Review:
 
 
 def _recognised(shelf: Shelf) -> dict[str, Placement]:
-    return {
-        name: Placement(course, term, looks_finished(shelf.books[name], shelf.setups[name]), included=True)
-        for name, (course, term) in recognise(shelf.books).items()
-    }
+    found, placements = recognise(shelf.books), {}
+    for names in _grouped({name: course for name, (course, _) in found.items()}).values():
+        by_term = _grouped({name: found[name][1] for name in names})
+        terms = [by_term[term] for term in oldest_first(by_term)]
+        for name in names:
+            # Only the latest term can be under way.
+            earlier = terms[-2] if len(terms) > 1 and name in terms[-1] else []
+            finished = looks_finished(
+                shelf.books[name], shelf.setups[name], [shelf.books[n] for n in earlier]
+            )
+            placements[name] = Placement(*found[name], finished, included=True)
+    return placements
 
 
 def _teachers_pass_mark(shelf: Shelf, names: list[str]) -> float | None:

@@ -1,25 +1,22 @@
 """Read many files, setting aside with a reason each that is not a course's gradebook."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
-from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
 import numpy as np
 
+from psp_engine.department.inputs import Opener
 from psp_engine.errors import GradebookError
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import CourseSetup
-from psp_engine.readers import Reading, Source, group_sources, read, read_file
-from psp_engine.readers.source import SIDE_KINDS
+from psp_engine.readers import Reading
 
 T = TypeVar("T")
-Input = str | Path | Source | Gradebook | tuple[Gradebook, CourseSetup]
-Opener = Callable[[], Reading | tuple[Gradebook, CourseSetup]]
 
-_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+# Reports get saved beside the gradebooks, and their figures would pass for scores.
+_REPORT_COLUMNS = {"failure_low", "95% interval from", "Chance of failing (%)"}
 _FEWEST_TRANSCRIPT_COLUMNS = 8
 _FEWEST_TELLING_SCORES = 10
 
@@ -63,47 +60,9 @@ class Shelf:
             self.left_out[older] = f"It is a copy or an earlier export of {newer}."
 
 
-def files_in(folder: Path) -> list[Path]:
-    """The spreadsheets in a folder and below it, but for hidden files and Excel's lock files."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in _SUFFIXES
-        and path.is_file()
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-    )
-
-
-def openers(inputs: Sequence[Input]) -> list[tuple[str, Opener]]:
-    """Name each gradebook among folders, paths, uploads and open gradebooks, and say how to get it."""
-    found: list[tuple[str, Opener]] = [
-        (sources[0].stem, partial(read, *sources))
-        for sources in group_sources(item for item in inputs if isinstance(item, Source))
-    ]
-    for item in inputs:
-        if isinstance(item, Gradebook | tuple):
-            book, setup = item if isinstance(item, tuple) else (item, CourseSetup())
-            found.append((book.title, partial(_opened, book, setup)))
-        elif not isinstance(item, Source):
-            path = Path(item)
-            root, paths = (path, files_in(path)) if path.is_dir() else (path.parent, [path])
-            found += [(_name(file.relative_to(root)), partial(read_file, file)) for file in _main(paths)]
-    return found
-
-
-def _opened(book: Gradebook, setup: CourseSetup) -> tuple[Gradebook, CourseSetup]:
-    return book, setup
-
-
-def _name(path: PurePath) -> str:
-    return (path.parent / path.stem).as_posix()
-
-
-def _main(paths: Iterable[Path]) -> list[Path]:
-    return [path for path in paths if PurePath(path.stem).suffix[1:].casefold() not in SIDE_KINDS]
-
-
 def _require_course(book: Gradebook) -> None:
+    if not _REPORT_COLUMNS.isdisjoint(book.tasks.index):
+        raise GradebookError("It is a report made by PSP, not a gradebook.")
     if book.records is not None:
         raise GradebookError("It is a transcript of many courses, not one course's gradebook.")
     started = book.started_tasks.sum()

@@ -6,7 +6,8 @@ from contextlib import suppress
 from functools import partial
 
 from psp_engine.department.accuracy import Accuracy, BareScores, measure
-from psp_engine.department.shelf import Input, Shelf, openers
+from psp_engine.department.inputs import Input, openers
+from psp_engine.department.shelf import Shelf
 from psp_engine.errors import Cancelled, RunError
 from psp_engine.gradebook import Gradebook
 from psp_engine.workers import WorkerChoice, Workers

@@ -57,7 +57,7 @@ def in_words(course: Course) -> dict[str, str]:
         **_enrolment(course.latest),
         "Pass mark": _pass_mark(course),
         "Failure rate (95% interval)": _failure(course.latest),
-        "Trend": course.trend or "Nothing to compare",
+        "Trend": course.trend or "–",
         "Problem tasks": _problem_tasks(course.latest),
         "Predictions": _trust(course.latest),
     }
@@ -69,8 +69,8 @@ def by_term(course: Course) -> pd.DataFrame:
             "Term": term.name + (f" ({term.sections} sections)" if term.sections > 1 else ""),
             **_enrolment(term),
             "Median grade": WITHHELD if term.median is None else f"{term.median}%",
-            "Failure rate (95% interval)": _failure(term),
             "Predictions": _trust(term),
+            "Failure rate (95% interval)": _failure(term),
         }
         for term in course.terms
     )
@@ -110,7 +110,7 @@ def _failure(term: Term) -> str:
 
 def _withheld(term: Term) -> str:
     if term.failure is None:
-        return f"Under {FEWEST_STUDENTS} students"
+        return f"Under {FEWEST_STUDENTS} students have a mark"
     return str(term.failure) if term.failure.least < term.failure.most else ""
 
 

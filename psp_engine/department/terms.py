@@ -10,6 +10,8 @@ from psp_engine.department.accuracy import Accuracy
 from psp_engine.department.rates import FEWEST_STUDENTS, Rate, failure_rate
 from psp_engine.department.sections import ACTUAL, FORECAST, SO_FAR, Section
 from psp_engine.insights.groups import SMALLEST_GROUP
+from psp_engine.insights.tasks.percents import FEWEST_MARKS
+from psp_engine.insights.tasks.statistics import HARD_GAP
 
 _PROBLEMS = {"hard": "hard", "unlike": "unlike the rest", "often_missed": "often missed"}
 # A task that nearly everyone does well tracks nothing, and is no matter for a chair.
@@ -53,7 +55,8 @@ class Term:
             np.concatenate([getattr(section, part) for section in sections])
             for part in ("grades", "risks", "due", "done")
         )
-        if len(grades) < FEWEST_STUDENTS:
+        # A forecast for a whole class from a few marks would only echo those marks.
+        if min(len(grades), sum(section.marked for section in sections)) < FEWEST_STUDENTS:
             return cls(name, len(sections), basis, len(grades) if len(grades) >= SMALLEST_GROUP else None)
         few = min((done < due).sum(), (done > 0).sum()) < SMALLEST_GROUP
         return cls(
@@ -72,9 +75,12 @@ class Term:
 def _problems(tasks: pd.DataFrame) -> tuple[ProblemTask, ...]:
     totals = tasks.assign(total=tasks["mean"] * tasks["marks"])[["total", "marks", *_PROBLEMS]]
     totals = totals.groupby(level=0, sort=False).sum()
-    totals["unlike"] *= totals["total"] < _NEAR_FULL_MARKS * totals["marks"]
+    totals["mean"] = means = totals["total"] / totals["marks"]
+    # The verdicts are single sections', and the mean that is shown must bear them out.
+    totals["hard"] *= means <= means[totals["marks"] >= FEWEST_MARKS].median() - HARD_GAP
+    totals["unlike"] *= means < _NEAR_FULL_MARKS
     found = [
-        ProblemTask(str(label), problem, round(row["total"] / row["marks"]))
+        ProblemTask(str(label), problem, round(row["mean"]))
         for label, row in totals.iterrows()
         if (problem := " and ".join(words for verdict, words in _PROBLEMS.items() if row[verdict]))
     ]

@@ -13,6 +13,7 @@ from psp_engine.insights.contacts import LEAST_RISK
 
 _MOST_PRINTED = 60
 _VERDICTS = {"hard": "hard", "easy": "very easy", "unlike": "unlike the rest", "often_missed": "often missed"}
+_GRADES = {"current": "Grade (%)", "letter": "Letter"}
 _FORECASTS = {
     "current": "Grade so far (%)",
     "final": "Forecast (%)",
@@ -34,8 +35,12 @@ def course_report(
     names = ledger.book.students["name"] if names is None else names
 
     def listed(students: pd.DataFrame) -> pd.DataFrame:
-        titles = _FORECASTS if running else {"current": "Grade (%)"}
-        figures = students.assign(risk=students["risk"] * 100, student=students["student"].map(names))
+        titles = _FORECASTS if running else _GRADES
+        figures = students.assign(
+            student=students["student"].map(names),
+            risk=students["risk"] * 100,
+            letter=ledger.setup.policy.letters_for(students["current"].to_numpy()),
+        )
         titles = {"student": "Student", **titles} | ({"reasons": "Why"} if "reasons" in students else {})
         return figures[list(titles)].rename(columns=titles)
 
@@ -73,7 +78,11 @@ def course_report(
 
 def _printed(students: pd.DataFrame) -> pd.DataFrame:
     """A grade keeps a decimal, or 59.6 would seem to reach a pass mark of 60."""
-    words = {_FORECASTS["risk"]: lambda percent: chance(percent / 100), "Grade (%)": "{:.1f}%".format}
+    words = {
+        _FORECASTS["risk"]: lambda percent: chance(percent / 100),
+        _FORECASTS["current"]: "{:.1f}%".format,
+        _GRADES["current"]: "{:.1f}%".format,
+    }
     texts = {
         title: students[title].map(say, na_action="ignore")
         for title, say in words.items()

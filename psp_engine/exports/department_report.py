@@ -22,11 +22,12 @@ _TITLES = {
 
 def department_report(review: Review, title: str = "Department review") -> Report:
     left_out = pd.DataFrame(review.left_out.items(), columns=["File", "Why"])
-    intro = "The latest term of each course, in order of name."
+    intro = "The latest term of each course, in order of name, with those that need attention first."
     if any(course.assumed for course in review.courses):
         intro += " A failure rate is only as right as its pass mark: check those marked as assumed."
-    parts = [Part("All courses", intro, [Table(tables.overview(review.courses), strong="Needs attention")])]
-    parts += map(_course, review.courses)
+    overview = tables.overview(sorted(review.courses, key=lambda course: not course.flags))
+    parts = [Part("All courses", intro, [Table(overview, strong="Needs attention")])]
+    parts += [_course(course) for course in review.courses if _has_more(course)]
     if len(left_out):
         parts.append(Part("Files left out", tables=[Table(left_out)]))
     sheets = {
@@ -42,6 +43,11 @@ def _title(column: str) -> str:
     return _TITLES.get(column, column.replace("_", " ").capitalize())
 
 
+def _has_more(course: Course) -> bool:
+    """Whether a section of its own would add to the course's row in the overview."""
+    return len(course.terms) > 1 or bool(course.latest.problems) or course.doubtful
+
+
 def _course(course: Course) -> Part:
     bars = [
         Bar(rate.low * 100, rate.high * 100, rate.share * 100, term.basis == FORECAST)
@@ -49,5 +55,5 @@ def _course(course: Course) -> Part:
         else Bar()
         for term in course.terms
     ]
-    shown = [Table(tables.by_term(course), bars, "Failure rate"), Table(tables.problem_tasks(course))]
+    shown = [Table(tables.by_term(course), bars), Table(tables.problem_tasks(course))]
     return Part(course.name, tables.summary(course), shown)

@@ -47,9 +47,11 @@ def student_report(
     estimated = printed.pop(_ESTIMATE)
     printed["Mark"] = printed["Mark"].where(estimated == "–", "est. " + estimated)
     key = (
-        "A filled dot is an earned mark. A hollow one, marked “est.”, is an estimate and assumes the work "
-        f"is handed in. The band is the middle half of the class, given {FEWEST_STUDENTS} marks or more."
+        "A filled dot is an earned mark. "
+        f"The band is the middle half of the class, given {FEWEST_STUDENTS} marks or more."
     )
+    if not np.isnan(estimates).all():
+        key += " A hollow dot, marked “est.”, is an estimate and assumes the work is handed in."
     return Report(
         f"{name}: {book.title}",
         _headlines(forecast, row),

@@ -9,6 +9,7 @@ import pandas as pd
 import xlsxwriter
 
 _LITERAL = {"strings_to_formulas": False, "strings_to_urls": False, "default_date_format": "yyyy-mm-dd"}
+_WIDEST = 70
 
 
 def defuse(value: Any) -> Any:
@@ -44,9 +45,12 @@ def add_sheet(book: xlsxwriter.Workbook, name: str, table: pd.DataFrame) -> Any:
 
 
 def to_xlsx(tables: Mapping[str, pd.DataFrame]) -> bytes:
-    """Write each table's columns to a sheet of its own."""
+    """Write each table's columns to a sheet of its own, wrapping long text."""
     target = BytesIO()
     with workbook(target) as book:
         for name, table in tables.items():
-            add_sheet(book, name, table)
+            sheet = add_sheet(book, name, table)
+            for place, (_, column) in enumerate(table.items()):
+                if any(isinstance(cell, str) and len(cell) > _WIDEST for cell in column):
+                    sheet.set_column(place, place, _WIDEST, book.add_format({"text_wrap": True}))
     return target.getvalue()

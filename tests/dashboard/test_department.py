@@ -39,13 +39,19 @@ def press(app, label):
 def test_the_sample_shows_every_view_and_gives_way_to_uploads(desk, open_page, settled):
     press(open_page("department"), "Try a sample")
     app = settled()
-    for words in ("synthetic sample", "Failure rate is rising", "Under 5 fail", "Too few students"):
+    for words in (
+        "synthetic sample",
+        "Needing attention (2)",
+        "Failure rate is rising",
+        "Under 5 fail",
+        "Too few students",
+    ):
         assert words in text_of(app)
     assert list(press(app, "See 3 terms").dataframe[0].value["Term"])[-1] == "Fall 2025"
     desk.choose("department_view", "Files")
     assert "Apply corrections" in [button.label for button in settled().button]
     state.add_uploads(desk, [file("Art", 20, 8)])
-    assert "of 1**" in text_of(settled())
+    assert "1 course" in text_of(settled())
 
 
 def test_pass_marks_and_corrections_outlast_a_further_upload(desk, settled):

@@ -13,7 +13,12 @@ from psp_engine.cli import main
 from psp_engine.department import Choices, Placement, Review, Survey
 from psp_engine.department.accuracy import BareScores, measure
 from psp_engine.errors import Cancelled
+from psp_engine.exports.course_report import course_report
+from psp_engine.exports.department_report import department_report
+from psp_engine.exports.tables import to_csv
+from psp_engine.gradebook import Gradebook
 from psp_engine.insights import CourseSetup, GradePolicy
+from psp_engine.readers import Source
 from sample_data import TRANSCRIPT
 from tests.department.folders import as_csv, graded, unmeasured
 from tests.insights.courses import final_grades, finished_course, start_of
@@ -53,6 +58,32 @@ def test_a_course_that_most_have_left_is_finished_but_a_half_marked_exam_is_not(
     assert only_term(unmeasured(book.replace(scores=marking))).basis == "forecast"
 
 
+def test_an_export_with_only_last_terms_opening_tasks_is_running_and_has_no_trend():
+    earlier, whole = finished_course(seed=1).replace(title="CS1 Fall 2024"), finished_course(seed=2)
+
+    def course(tasks):
+        book = Gradebook(whole.scores.iloc[:, tasks], whole.tasks.iloc[tasks], title="CS1 Spring 2025")
+        return unmeasured(earlier, book).courses[0]
+
+    under_way, redesigned = course([0, 1, 2, 3]), course([0, 2, 4, 8])
+    assert (under_way.latest.basis, under_way.trend) == ("so far", None)
+    assert redesigned.latest.basis == "actual"
+
+
+def test_a_large_class_with_few_marks_gives_none_of_them_away():
+    book = graded("Course", 30, 2)
+    scores = book.scores
+    scores.iloc[3:] = np.nan
+    term = only_term(unmeasured(book.replace(scores=scores)))
+    assert (term.students, term.failure, term.median) == (30, None, None)
+
+
+def test_nobody_is_said_to_fail_by_an_assumed_pass_mark():
+    book = graded("Course", 40, 30)
+    assert unmeasured(book).courses[0].flags == ["Over a quarter ended below 60%"]
+    assert unmeasured(book, pass_marks={"*": 60}).courses[0].flags == ["Over a quarter failed"]
+
+
 def test_sections_on_different_scales_are_pooled_and_courses_sorted_by_name():
     review = unmeasured(
         graded("Art 10 Fall 2024", 40, 30, seed=3),
@@ -63,7 +94,7 @@ def test_sections_on_different_scales_are_pooled_and_courses_sorted_by_name():
     table = review.to_frame().set_index("course")
     assert list(table.index) == ["Art 9", "Art 10"]
     assert list(table.loc["Art 9", ["sections", "students", "failure_rate"]]) == [2, 50, 14]
-    assert list(table["attention"]) == ["", "Over a quarter failed; Failure rate is rising"]
+    assert table.loc["Art 10", "attention"] == "Over a quarter ended below 60%; Failure rate is rising"
 
 
 def test_a_chair_corrects_placements_and_pass_marks():
@@ -91,6 +122,30 @@ def test_a_hard_task_is_named():
     book = graded("Course", 30, 0)
     (task,) = only_term(unmeasured(book.replace(scores=book.scores - [0, 30, 0]))).problems
     assert (task.label, task.problem, task.mean) == ("Quiz 2", "hard", 50)
+
+
+def test_a_task_that_is_hard_in_one_small_section_only_is_not_named():
+    small = graded("Art Fall 2024 a", 10, 0)
+    sections = small.replace(scores=small.scores - [0, 20, 0]), graded("Art Fall 2024 b", 90, 0, seed=1)
+    assert only_term(unmeasured(*sections)).problems == ()
+
+
+def test_reports_and_stray_side_tables_are_left_out_with_a_reason(tmp_path, monkeypatch):
+    monkeypatch.setattr("psp_engine.department.survey.measure", lambda bare, seed: None)
+    review = unmeasured(graded("Art", 20, 8), graded("Music", 20, 6, seed=1))
+    files = {
+        "Art.csv": as_csv(graded("", 20, 8)).encode(),
+        "Arts.tasks.csv": b"task,weight\nExam,50",
+        "table.csv": to_csv(review.to_frame()),
+        "review.xlsx": department_report(review).to_xlsx(),
+        "course.xlsx": course_report(psp.forecast(start_of(finished_course(12), 5))).to_xlsx(),
+    }
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    for inputs in (tmp_path, [Source(*file) for file in files.items()]):
+        left_out = dict(psp.review(inputs).left_out)
+        assert "No gradebook goes with" in left_out.pop("Arts.tasks")
+        assert list(left_out.values()) == ["It is a report made by PSP, not a gradebook."] * 3
 
 
 def test_an_earlier_export_and_a_wide_transcript_are_no_courses():

@@ -19,6 +19,7 @@ _TRENDS = {"Rising": ":material/trending_up: ", "Falling": ":material/trending_d
 
 
 def show_courses(desk: Desk, department: Department, review: Review) -> None:
+    _name_flagged(review)
     _ask_for_pass_marks(department, review)
     shown = desk.choice("courses_shown", _PAGE)
     for place, course in enumerate(review.courses[:shown]):
@@ -34,6 +35,13 @@ def show_courses(desk: Desk, department: Department, review: Review) -> None:
     with st.expander("How these figures are worked out, and what is withheld"):
         for topic, method in METHOD.items():
             st.markdown(f"**{topic}.** {method}")
+
+
+def _name_flagged(review: Review) -> None:
+    """The rows keep their order, or setting a pass mark would move the box from under the pointer."""
+    names = ", ".join(escape_markdown(course.name) for course in review.flagged)
+    lead = f"**Needing attention ({len(review.flagged)}):**"
+    st.markdown(f":orange[:material/flag:] {lead} {names}" if names else "**No course is flagged.**")
 
 
 def _ask_for_pass_marks(department: Department, review: Review) -> None:
@@ -72,8 +80,8 @@ def _figures(course: Course, measuring: bool) -> list[list[str]]:
     words = {title: escape_markdown(text) for title, text in tables.in_words(course).items()}
     size = [f":gray[{words['Latest term']}]", f"{words['Students']} students"]
     if rate is None:
-        return [size, [":gray[Too few students to show any result]"], [], []]
-    size += [f"{term.completion}% of work in"] * (term.completion is not None)
+        return [size, [":gray[Too few students have a mark to show results]"], [], []]
+    size += [f"{term.completion}% handed in"] * (term.completion is not None)
     failure = [f":gray[Failure rate, {term.basis}]", f"**{rate}** ({rate.interval})"]
     failure += [f"{_TRENDS.get(course.trend, '')}{course.trend}"] if course.trend else []
     unmeasured = ["Measuring…" if measuring else "Not measured"]

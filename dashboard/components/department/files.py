@@ -1,6 +1,7 @@
 """Bring gradebooks into a review, follow its progress, and correct where each was put."""
 
 from functools import partial
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -10,9 +11,18 @@ from dashboard.components.department.state import Department
 from dashboard.components.page import plain_errors, watch
 from dashboard.components.uploads import take_files
 from dashboard.desk import Desk
-from dashboard.hosting import uploads_allowed
+from dashboard.hosting import HOSTING, Mode, uploads_allowed
 from dashboard.text import escape_markdown
 from psp_engine.department import Placement, Review
+
+_MOST_UNSCROLLED = 30
+_WHEREABOUTS = {
+    Mode.LOCAL: "These files stay on this computer. The review is not saved: it lasts until PSP stops.",
+    Mode.SIGN_IN: (
+        "These files are sent to this server, where other users cannot see them. "
+        "The review is not saved: it lasts until the server stops."
+    ),
+}
 
 
 def show_sources(desk: Desk, department: Department | None) -> None:
@@ -27,6 +37,7 @@ def show_sources(desk: Desk, department: Department | None) -> None:
             help="Names such as “CS101 Fall 2024” tell PSP the course and the term. Side tables named "
             "NAME.tasks.csv can come too.",
         )
+        st.caption(f":material/lock: {_WHEREABOUTS[HOSTING.mode]}")
     actions = {"Add my saved courses": state.add_saved} if uploads_allowed() else {}
     actions |= {"Start again": state.clear} if department else {"Try a sample department": state.open_sample}
     with st.container(horizontal=True):
@@ -72,14 +83,15 @@ def show_files(desk: Desk, department: Department, review: Review) -> None:
 def _show_placements(department: Department, review: Review) -> None:
     st.markdown(
         "Double-click a cell to correct it. Gradebooks with the same course and term are pooled as sections. "
-        "If a file has no columns yet for work to come, untick **Finished**."
+        "Untick **Finished** for a course that is still running."
     )
     table = pd.DataFrame(
         list(review.placements.values()), pd.Index(list(review.placements), name="Gradebook")
     )
     titles = {"course": "Course", "term": "Term", "finished": "Finished", "included": "Include"}
+    height: Literal["content", "auto"] = "content" if len(table) <= _MOST_UNSCROLLED else "auto"
     with st.form(f"placements_{hash(repr(review.placements))}", border=False):
-        edited = st.data_editor(table.sort_index(), column_config=titles, disabled=["_index"])
+        edited = st.data_editor(table.sort_index(), column_config=titles, disabled=["_index"], height=height)
         if st.form_submit_button("Apply corrections", type="primary"):
             rows = edited.fillna("").itertuples(name=None)
             placed = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dashboard.desk import Desk
 from dashboard.jobs import Job
 from psp_engine.department import Choices, Placement, Review, Survey
-from psp_engine.department.shelf import Input
+from psp_engine.department.inputs import Input
 from psp_engine.errors import RunError
 from psp_engine.readers import Source, group_sources
 from sample_data.department import department_files
