@@ -79,8 +79,11 @@ class Shelf:
             self._put(edit(self.get(course)))
 
     def save_again(self) -> None:
-        for course in list(self.unsaved):
-            self.change(course, lambda unchanged: unchanged)
+        """A course that the store no longer has, as when a damaged file was moved away, is saved anew."""
+        with self._lock, suppress(WorkspaceError):
+            stored = {entry.id for entry in self.store.entries()} if self.store else set()
+            for course in [self._held[key] for key in self.unsaved]:
+                self._put(course if course.id in stored else replace(course, revision=0))
 
     def delete(self, course: str) -> None:
         with self._lock:

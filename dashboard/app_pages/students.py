@@ -23,19 +23,21 @@ VIEWS = {
 }
 
 desk = current_desk()
-heading("Students", "Whom should I contact this week, and why?")
+top = st.container(horizontal=True, vertical_alignment="bottom")
+with top:
+    heading("Students", "Whom should I contact this week, and why?")
 book = require_book(desk, "See who is at risk of failing and why, with a forecast of each final grade.")
 if book.records is None:
-    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
-        view = st.segmented_control(
-            "View",
-            list(VIEWS),
-            required=True,
-            label_visibility="collapsed",
-            **remembered(desk, "students_view", "Contact list", VIEWS),
-        )
-        if book.fitted.any():
+    if book.fitted.any():
+        with top:
             offer_course_report(desk, book)
+    view = st.segmented_control(
+        "View",
+        list(VIEWS),
+        required=True,
+        label_visibility="collapsed",
+        **remembered(desk, "students_view", "Contact list", VIEWS),
+    )
 else:
     st.info("A transcript has no course grade to forecast. Below is how well its estimates serve each group.")
     view = "By group"

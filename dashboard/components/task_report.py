@@ -79,8 +79,9 @@ def show_one_task(desk: Desk, book: Gradebook, table: pd.DataFrame) -> None:
         "Completed": f"{row['completion']:.0%}",
         "Tracks other work": "–" if np.isnan(row["discrimination"]) else f"{row['discrimination']:.2f}",
     }
-    for column, (title, value) in zip(st.columns(4, border=True), figures.items(), strict=True):
-        column.metric(title, value)
+    with st.container(horizontal=True):
+        for title, value in figures.items():
+            st.metric(title, value, border=True, width=190)
     show(
         distribution_chart(percents(book)[task].dropna()),
         "How many students scored in each tenth of the maximum.",

@@ -163,6 +163,15 @@ def test_work_goes_on_beside_a_damaged_file_and_is_saved_once_it_is_moved_away(d
     assert restarted(desk, desk.course.id).result.settings.method == "z_score"
 
 
+def test_an_open_course_is_saved_anew_after_its_file_is_damaged_and_moved_away(desk, physics):
+    path = desk.shelf.store.path
+    path.write_bytes(b"damaged" * 100)
+    desk.set_filter(ActivityFilter(0.25))
+    path.unlink()
+    desk.shelf.save_again()
+    assert restarted(desk, physics).filter == ActivityFilter(0.25)
+
+
 def test_the_news_names_nobody_while_names_are_hidden(desk, physics, open_page):
     open_sources(desk, [export(table())])
     names = desk.book.students["name"]

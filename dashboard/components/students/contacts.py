@@ -75,26 +75,28 @@ def _show_headline(desk: Desk, book: Gradebook, forecast: Forecast, listed: pd.D
             width="content",
             help="The sum of everyone's chances of failing, if nothing changes.",
         )
-        st.space("stretch")
-        st.number_input(
-            "Pass mark (%)",
-            0.0,
-            100.0,
-            step=5.0,
-            format="%g",
-            width=140,
-            **bound("pass_mark", float(policy.pass_mark), lambda mark: change_policy(desk, pass_mark=mark)),
-        )
-        st.number_input(
-            "List from risk (%)",
-            1,
-            100,
-            step=5,
-            width=140,
-            help="Students who seem to have stopped are listed whatever their risk.",
-            **remembered(desk, "least_risk", round(LEAST_RISK * 100)),
-        )
-        _offer_csv("Download the list", _for_people(desk, book, listed), f"{book.title} contact list.csv")
+        with st.container(horizontal=True, vertical_alignment="bottom", width=470):
+            st.number_input(
+                "Pass mark (%)",
+                0.0,
+                100.0,
+                step=5.0,
+                format="%g",
+                width=130,
+                **bound(
+                    "pass_mark", float(policy.pass_mark), lambda mark: change_policy(desk, pass_mark=mark)
+                ),
+            )
+            st.number_input(
+                "List from risk (%)",
+                1,
+                100,
+                step=5,
+                width=130,
+                help="Students who seem to have stopped are listed whatever their risk.",
+                **remembered(desk, "least_risk", round(LEAST_RISK * 100)),
+            )
+            _offer_csv("Download the list", _for_people(desk, book, listed), f"{book.title} contact list.csv")
     st.caption(escape_markdown(f"{policy.describe(book)} {forecast.basis}"))
     if policy.unlisted or not (forecast.ledger.to_come.all(axis=0).any() or setup_of(desk).blanks.ended):
         st.number_input(

@@ -1,5 +1,7 @@
 """One student against the class, with what-if sliders."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -35,7 +37,7 @@ def show_student(desk: Desk, book: Gradebook) -> None:
             "Student",
             names,
             format_func=names.__getitem__,
-            width=340,
+            width=260,
             **remembered(desk, "student", neediest, names),
         )
         if st.button("Message", icon=":material/mail:"):
@@ -64,9 +66,9 @@ def _show_figures(forecast: Forecast, row: int) -> None:
     if not ledger.to_come[row].any():
         st.metric("Grade", current, border=True, width=260)
         return
-    columns = st.columns(4, border=True)
-    columns[0].metric("Grade so far", current)
-    columns[1].metric(
+    figure = partial(st.container(horizontal=True).metric, border=True, width=190, height="stretch")
+    figure("Grade so far", current)
+    figure(
         "Forecast",
         _with_letter(ledger, forecast.final[row]),
         likely(forecast.low[row], forecast.high[row]),
@@ -74,9 +76,9 @@ def _show_figures(forecast: Forecast, row: int) -> None:
         delta_arrow="off",
         help="An estimate that allows for work never being handed in, and its 80% range.",
     )
-    columns[2].metric("Chance of failing", chance(forecast.risk[row]))
+    figure("Chance of failing", chance(forecast.risk[row]))
     need = "Nothing" if needed == 0 else "Out of reach" if np.isinf(needed) else rounded_up(needed)
-    columns[3].metric("Needed to pass", need, help="The average on all the work still to come.")
+    figure("Needed to pass", need, help="The average on all the work still to come.")
 
 
 def _with_letter(ledger: Ledger, percent: float) -> str:
@@ -108,7 +110,7 @@ def _show_what_if(forecast: Forecast, student: str) -> None:
     if not sliders:
         return
     st.subheader("What if?", anchor=False)
-    left, right = st.columns([3, 1], gap="large")
+    left, right = st.columns([2, 1], gap="medium")
     cells = left.columns(2, gap="large")
     percents = {
         lever: cells[place % 2].slider(
@@ -124,7 +126,7 @@ def _show_what_if(forecast: Forecast, student: str) -> None:
     grade = what_if(ledger, student, percents)
     verdict = "below the pass mark" if ledger.setup.policy.fails(np.array(grade)) else "a pass"
     right.metric(
-        "Final grade would be",
+        "Final grade",
         _with_letter(ledger, grade),
         verdict,
         delta_color="off",

@@ -24,7 +24,7 @@ def show_policy(desk: Desk, book: Gradebook) -> None:
     weightings = [name for name in _WEIGHTINGS if name != "tasks" or (tasks["weight"] > 0).any()]
     percent: dict[str, Any] = {"min_value": 0.0, "step": 5.0, "format": "%g", "width": 160}
     with st.form(form):
-        with st.container(horizontal=True, gap="large"):
+        with st.container(horizontal=True, gap="medium"):
             st.radio(
                 "Grade by",
                 weightings,
@@ -44,7 +44,8 @@ def show_policy(desk: Desk, book: Gradebook) -> None:
                 help="The share of the grade from tasks that have no column in this file yet.",
                 **percent,
             )
-        left, right = st.columns([2, 1], gap="large")
+        tables = st.container(horizontal=True, gap="medium")
+        left, right = tables.container(width=500), tables.container(width=240)
         left.data_editor(
             _categories(book, policy),
             column_config={
