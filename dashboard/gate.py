@@ -14,6 +14,7 @@ from starlette.websockets import WebSocketClose
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from dashboard.hosting import HOSTING, Mode
+from dashboard.peers import is_another_account
 
 UPLOADS = "/_stcore/upload_file/"
 _MEDIA = "/media/"
@@ -41,7 +42,10 @@ def _holder(cookies: Mapping[str, str]) -> str:
 
 
 class Gate:
-    """With sign-in, a file goes only to a browser that a page offered it to. A demo takes no upload."""
+    """With sign-in, a file goes only to a browser that a page offered it to. A demo takes no upload.
+
+    Without either, whoever connects gets the owner's courses, so strangers are turned away.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -50,7 +54,7 @@ class Gate:
         app = self._app
         if scope["type"] == "websocket":
             connection = HTTPConnection(scope)
-            if _is_foreign(connection):
+            if _is_foreign(connection) or _is_stranger(connection):
                 app = WebSocketClose()
             elif HOSTING.mode is Mode.SIGN_IN:
                 send = _granting(connection.cookies, send)
@@ -65,8 +69,19 @@ def _is_foreign(connection: HTTPConnection) -> bool:
     return origin is not None and urlsplit(origin).netloc != connection.headers.get("host")
 
 
+def _is_stranger(connection: HTTPConnection) -> bool:
+    """Loopback is open to every account on the computer, and through a proxy to the network."""
+    client, server = connection.client, connection.scope.get("server")
+    if HOSTING.mode is not Mode.LOCAL or not (client and server):
+        return False
+    return "x-forwarded-for" in connection.headers or is_another_account(client.port, server[1])
+
+
 def _admits(request: HTTPConnection) -> bool:
     path, mode = request.scope["path"], HOSTING.mode
+    # The page holds no data, but refusing it too spares a stranger the wait for its WebSocket.
+    if "text/html" in request.headers.get("accept", "") and _is_stranger(request):
+        return False
     if UPLOADS in path:
         return mode is Mode.LOCAL or (mode is Mode.SIGN_IN and _is_granted(request.cookies, UPLOADS))
     if _MEDIA in path and mode is Mode.SIGN_IN and not path.startswith("/static/"):

@@ -16,6 +16,7 @@ LOCAL_USER = "local"
 LOOPBACK_NAMES = ["127.0.0.1", "localhost"]
 _SIGN_IN_KEYS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
 _SHORTEST_SECRET = 32
+_CALLBACK = "/oauth2callback"
 
 
 class Mode(Enum):
@@ -83,4 +84,6 @@ def _read_sign_in(path: Path) -> dict[str, Any]:
         address = urlsplit(auth[key])
         if address.scheme != "https" and address.hostname not in LOOPBACK_NAMES:
             raise PspError(f"{key} must begin with https://, or sign-ins could be read on the way.")
+    if urlsplit(auth["redirect_uri"]).path != _CALLBACK:
+        raise PspError(f"redirect_uri must be the server's address and then {_CALLBACK}, with no other path.")
     return auth

@@ -1,11 +1,15 @@
+import os
 import threading
 from pathlib import Path
 
 import pytest
+from starlette.responses import PlainTextResponse
+from starlette.testclient import TestClient
 from typer.testing import CliRunner
 
 import dashboard
 from dashboard import jobs
+from dashboard.gate import Gate
 from dashboard.hosting import HOSTING, Mode
 from dashboard.jobs import Job
 from dashboard.launcher import command
@@ -49,12 +53,27 @@ def test_beyond_loopback_needs_sign_in_or_a_demo(refusal):
     assert "opens no file" in refusal("--demo", SMALL_CLASS.path)
 
 
+@pytest.mark.skipif(not hasattr(os, "getuid"), reason="Windows has no table of sockets to imitate.")
+def test_the_default_server_turns_away_other_accounts_and_proxies(monkeypatch, tmp_path):
+    monkeypatch.setattr("dashboard.peers.SOCKET_TABLES", [table := tmp_path / "tcp"])
+
+    def admitted(owner, **headers):
+        table.write_text(f"titles\n0: 0100007F:C350 0100007F:0050 01 0:0 0:0 0 {owner} 0 1\n")
+        client = TestClient(Gate(PlainTextResponse("Welcome")), client=("127.0.0.1", 0xC350))
+        return client.get("/", headers={"accept": "text/html"} | headers).is_success
+
+    assert admitted(os.getuid())
+    assert not admitted(os.getuid() + 1)
+    assert not admitted(os.getuid(), **{"x-forwarded-for": "127.0.0.1"})
+
+
 @pytest.mark.parametrize(
     ("change", "sentence"),
     [
         ({"client_id": None}, "lacks client_id"),
         ({"cookie_secret": "secret"}, "32 random"),
         ({"redirect_uri": "http://psp.invalid/oauth2callback"}, "https://"),
+        ({"redirect_uri": "https://localhost/psp/oauth2callback"}, "no other path"),
     ],
 )
 def test_unsafe_sign_in_settings_are_refused(refusal, tmp_path, change, sentence):
