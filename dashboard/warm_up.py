@@ -15,9 +15,10 @@ def _warm_up() -> None:
 
     import psp_engine as psp
 
-    scores = np.random.default_rng(0).integers(0, 11, (12, 5))
+    book = psp.Gradebook(pd.DataFrame(np.random.default_rng(0).integers(0, 11, (12, 5))))
     for method in ("auto", "gak", "grmf"):
-        psp.predict(psp.Gradebook(pd.DataFrame(scores)), method, workers=1)
+        psp.predict(book, method, workers=1)
+    psp.predict(book, "grmf", workers=1, solver="ladmpsap", ks=[1], rounds=1)
 
 
 WARM_UP = threading.Thread(target=_warm_up, name="psp-warm-up", daemon=True)

@@ -96,6 +96,7 @@ def show_effect(audit: FilterAudit) -> None:
     meaning = "RMSE of a quick factorisation, or of the task mean, on the same hidden scores."
     st.dataframe(
         effect.rename(index=rows),
+        width="content",
         column_config={
             name: st.column_config.NumberColumn(title, format="%.1f", help=meaning)
             for name, title in titles.items()
@@ -109,7 +110,9 @@ def show_removed(table: pd.DataFrame, labels: pd.Series, kind: str) -> None:
         st.caption(f"Every {kind} is kept.")
         return
     listing = pd.DataFrame({kind.title(): labels, "Scores": table["scores"], "Why": table["reason"]})
-    st.dataframe(listing.sort_values(kind.title()) if desk.hide_names else listing, hide_index=True)
+    # The file's order would tell who is behind a stand-in.
+    listing = listing.sort_values(kind.title()) if desk.hide_names else listing
+    st.dataframe(listing, hide_index=True, width="content")
 
 
 def show_audit(audit: FilterAudit) -> None:

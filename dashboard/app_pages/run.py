@@ -39,7 +39,7 @@ def show_live(record: RunRecord) -> None:
     elif is_by_k(curve):
         show(k_chart({record.method_title: curve}, {}), "RMSE against K so far", key="live")
     else:
-        show(leaderboard_chart(curve.assign(kind="step")), "The models tried so far", key="live")
+        show(leaderboard_chart(curve.assign(kind="other")), "The models tried so far", key="live")
 
 
 def show_result(record: RunRecord) -> None:

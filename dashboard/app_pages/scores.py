@@ -17,6 +17,7 @@ from dashboard.components.score_map import show_score_map
 from dashboard.runs import RunRecord
 from dashboard.visitors import current_desk
 from psp_engine.exports.scores import FilledGradebook
+from psp_engine.gradebook import CellState
 from psp_engine.wording import counted
 
 desk = current_desk()
@@ -32,6 +33,12 @@ def show_invitation() -> None:
         with plain_errors():
             start_default_run(desk)
             st.rerun()
+
+
+def choose_excused(record: RunRecord) -> bool:
+    if CellState.EXCUSED not in record.result.book.states:
+        return False
+    return st.toggle("Estimate excused work", **remembered(desk, "estimate_excused", False))
 
 
 def show_downloads(record: RunRecord, include_excused: bool) -> None:
@@ -74,7 +81,7 @@ if active:
 show_failure(desk)
 if shown and not (active and desk.staleness(shown)):
     with tools.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
-        excused = st.toggle("Estimate excused work", **remembered(desk, "estimate_excused", False))
+        excused = choose_excused(shown)
         pick_run(desk, shown)
         show_downloads(shown, excused)
     show_scores(shown, excused)

@@ -13,11 +13,10 @@ from psp_engine.arrays import Floats
 _ERROR = "Typical error, out of 100 (RMSE)"
 _KINDS = {
     "method": ("This run", BLUE),
-    "step": ("Tried on the way", SKY),
-    "other": ("Other runs", PURPLE),
+    "other": ("Also tried", SKY),
     "average": ("Plain average", BASELINE),
 }
-_LINES = (BLUE, PURPLE, GREEN, ORANGE, SKY)
+_LINES = (GREEN, PURPLE, BLUE, ORANGE, SKY)
 # These keep their colours from the live curve to the comparison.
 _LEADING = ("GAK", "GRMF")
 _MOST_TICKS = 12

@@ -37,14 +37,15 @@ def show_verdict(desk: Desk, record: RunRecord) -> None:
             icon=":material/check_circle:",
         )
     else:
-        row = st.container(horizontal=True, vertical_alignment="center")
-        row.warning(
+        words, action = st.columns([4, 1], vertical_alignment="center")
+        words.warning(
             f"**A plain average wins here, so we recommend it.** The {average} is typically off by "
             f"{rival['rmse']:.2f} points out of 100, and {title} by {own['rmse']:.2f}. {title}'s 80% ranges "
             f"held {result.coverage:.0%} of the hidden scores.",
             icon=":material/balance:",
         )
-        if not (desk.active_run or desk.staleness(record)) and row.button(f"Use the {average}"):
+        busy = bool(desk.active_run or desk.staleness(record))
+        if action.button("Use the average", disabled=busy, width="stretch"):
             with plain_errors():
                 settings = result.settings
                 desk.start_run(RunSettings(result.recommended, folds=settings.folds, seed=settings.seed))
@@ -90,7 +91,7 @@ def leaderboard(shown: RunRecord, comparable: list[RunRecord]) -> pd.DataFrame:
     if len(curve) > 1 and not is_by_k(curve):
         # The final blend, or an average that was also tried, is already listed.
         steps = curve[~curve["rmse"].round(9).isin(summary["rmse"].round(9))]
-        parts.append(steps.assign(kind="step", label=_with_weights(steps["label"], shown.result.trials)))
+        parts.append(steps.assign(kind="other", label=_with_weights(steps["label"], shown.result.trials)))
     parts += [
         other.result.summary.head(1).assign(label=other.title, kind="other")
         for other in comparable
@@ -137,10 +138,10 @@ def show_search(result: RunResult) -> None:
             st.markdown(f"**{title}**")
             show(chart, title)
     chosen = [
-        f"{name} = {value:.3g}" if isinstance(value, float) else f"{name} = {value}"
+        f"{option_title(name)} = {value:{'.3g' if isinstance(value, float) else ''}}"
         for name, value in result.chosen.items()
     ]
-    st.caption(escape_markdown(f"Chosen: {', '.join(chosen) or 'nothing to set'}."))
+    st.caption(escape_markdown(f"Chosen: {'; '.join(chosen) or 'nothing to set'}."))
     st.download_button(
         "Download the settings",
         result.settings.to_json(),

@@ -67,7 +67,7 @@ def reveal(desk: Desk) -> None:
 
 def _show_dot_product(terms: pd.DataFrame) -> None:
     products = (f"({row.student_factor:.2f} × {row.task_factor:.2f})" for row in terms.itertuples())
-    st.markdown(f"### {' + '.join(products)} ≈ {terms['product'].sum():.0f}", anchors=False)
+    st.markdown(f"## {' + '.join(products)} ≈ {terms['product'].sum():.0f}", anchors=False)
     st.caption(
         "For each skill: how much the student has × how much the task asks. Estimates stop at 0 and 100."
     )

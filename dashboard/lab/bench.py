@@ -18,23 +18,22 @@ from psp_engine.experiments import Attempt, Experiment, Findings, write_settings
 from psp_engine.exports.tables import to_xlsx
 from psp_engine.gradebook import Gradebook
 
+_SLIDER_WIDTH = 140
 _TEXT = {"size": 17}
 _SAVED_CONFIG = {"showSendToCloud": False, "displaylogo": False}
 
 
 def look(sentence: str) -> None:
-    st.markdown(f"#### :material/visibility: {sentence}", anchors=False)
+    st.markdown(f":material/visibility: **{sentence}**")
 
 
 def controls() -> Any:
     return st.container(horizontal=True, gap="medium", vertical_alignment="bottom")
 
 
-def slider(
-    desk: Desk, name: str, label: str, values: Sequence[Any], default: Any, width: int = 160, **options: Any
-) -> Any:
+def slider(desk: Desk, name: str, label: str, values: Sequence[Any], default: Any, **options: Any) -> Any:
     kept = remembered(desk, f"lab.{name}", default, values)
-    return st.select_slider(label, values, width=width, **options | kept)
+    return st.select_slider(label, values, width=_SLIDER_WIDTH, **options | kept)
 
 
 def switch(desk: Desk, name: str, label: str, default: bool = False, **options: Any) -> bool:
@@ -106,7 +105,7 @@ def report(experiment: Experiment[Any], findings: Findings, *charts: go.Figure, 
 
 
 def conclude(verdict: str, source: str) -> None:
-    st.markdown(f"#### {escape_markdown(verdict)}", anchors=False)
+    st.markdown(f"**{escape_markdown(verdict)}**")
     st.caption(escape_markdown(source))
 
 

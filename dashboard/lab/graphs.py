@@ -47,6 +47,7 @@ def _show(graph: GraphMap, kind: str, columns: Sequence[str], labels: pd.Series 
 
 def _chart(graph: GraphMap, labels: np.ndarray) -> go.Figure:
     nodes, places, ends = graph.drawing
+    means = graph.mean_percent[nodes]
     # A gap after each pair of ends keeps the edges apart in one trace.
     x, y = np.concatenate([places[ends], np.full((len(ends), 1, 2), np.nan)], axis=1).reshape(-1, 2).T
     line = {"color": style.translucent(style.GREY, 0.4), "width": 1}
@@ -58,8 +59,11 @@ def _chart(graph: GraphMap, labels: np.ndarray) -> go.Figure:
         text=[escape_plotly(label) for label in labels[nodes]],
         hovertemplate="%{text}<br>Mean score %{marker.color:.0f}%<extra></extra>",
         marker={
-            "color": graph.mean_percent[nodes],
+            "color": means,
             "colorscale": style.DEEP_SCALE,
+            # One drop-out would otherwise make everyone else the same shade.
+            "cmin": np.quantile(means, 0.1),
+            "cmax": means.max(),
             "size": 18,
             "line": {"color": style.GREY, "width": 1},
             "colorbar": {"title": {"text": "Mean score", "side": "right"}, "ticksuffix": "%"},

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.charts.style import BLUE, DEEP_SCALE, GREY, INK, ORANGE, figure, translucent
+from dashboard.charts.style import DEEP_SCALE, GREY, INK, ORANGE, SKY, figure, translucent
 from dashboard.lab.curves import HEIGHT
 from dashboard.text import option_title
 
@@ -71,19 +71,18 @@ def animate(chart: go.Figure, population: pd.DataFrame) -> go.Figure:
     chart.frames = [go.Frame(data=[dots], traces=[len(chart.data) - 1], name=n) for n, dots in swarms.items()]
     steps = [{"label": name, "method": "animate", "args": [[name], _pace(0)]} for name in swarms]
     play = {"label": "▶ Play", "method": "animate", "args": [None, _pace(_FRAME_MILLISECONDS)]}
-    below = {"y": 0, "yanchor": "top", "xanchor": "left"}
     button = {
         "type": "buttons",
         "buttons": [play],
         "showactive": False,
-        "bgcolor": BLUE,
-        "font_color": "white",
+        "bgcolor": SKY,
+        "font_color": INK,
     }
-    slider = {"steps": steps, "len": 0.88, "currentvalue": {"prefix": "Generation "}}
+    slider = {"steps": steps, "currentvalue": {"prefix": "Generation "}}
     return chart.update_layout(
-        height=HEIGHT + 130,
-        updatemenus=[below | button | {"x": 0, "pad": {"t": 75}}],
-        sliders=[below | slider | {"x": 0.12, "pad": {"t": 45}}],
+        height=HEIGHT + 110,
+        updatemenus=[button | {"x": 1.02, "xanchor": "left", "y": 1.02, "yanchor": "bottom"}],
+        sliders=[slider | {"y": 0, "yanchor": "top", "pad": {"t": 45}}],
     )
 
 

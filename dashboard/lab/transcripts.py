@@ -156,12 +156,13 @@ def _choose_enrolments(desk: Desk, reading: Reading) -> tuple[pd.DataFrame, Hash
     def keep(sources: list[Source]) -> None:
         desk.choose("lab.plan", (sources[0], read_enrolments(sources[0], reading)))
 
-    with bench.controls():
-        if uploaded := desk.choice("lab.plan"):
-            source, planned = uploaded
+    if uploaded := desk.choice("lab.plan"):
+        source, planned = uploaded
+        with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{escape_markdown(source.name)}: {counted(len(planned), 'planned enrolment')}")
-            st.button("Remove", type="tertiary", on_click=desk.choose, args=("lab.plan", None))
-            return planned, source
+            st.button("Remove", on_click=desk.choose, args=("lab.plan", None))
+        return planned, source
+    with bench.controls():
         courses = sorted(reading.book.tasks.index)
         kept = remembered(desk, "lab.course", courses[0], courses)
         course = st.selectbox("Everyone yet to take", courses, width=260, **kept)

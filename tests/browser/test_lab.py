@@ -24,7 +24,7 @@ def download(page, label):
 
 def test_clicking_a_hidden_cell_shows_its_dot_product(page, choose):
     choose("Predict")
-    product = page.get_by_role("heading", name="≈", level=3)
+    product = page.get_by_role("heading", name="≈", level=2)
     first = product.inner_text()
     cell = page.locator(".textpoint", has_text="≈").nth(5)
     estimate = cell.text_content().removeprefix("≈")

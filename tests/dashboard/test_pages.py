@@ -131,7 +131,7 @@ def test_a_winning_average_is_recommended_and_one_click_away(open_page, desk):
     finish(desk, RunSettings("z_score"))
     app = open_page("run")
     assert "plain average wins" in app.warning[0].value
-    click(app, "Use the task mean")
+    click(app, "Use the average")
     assert finish(desk).result.settings.method == "task_mean"
     assert "no blanks" in " ".join(caption.value for caption in open_page("scores").caption)
 
