@@ -82,7 +82,7 @@ def _groups(parts: Parts, totals: pd.DataFrame) -> pd.Series:
     labels, students = parts.tasks.index, slice(_COMPARED_STUDENTS)
     earned = np.nan_to_num(parts.points[students])
     counted = ~np.isin(parts.states[students], [CellState.EXCUSED, CellState.NOT_ASSIGNED])
-    possible = counted * parts.tasks["max_points"].fillna(0).to_numpy()
+    possible = np.where(counted, parts.tasks["max_points"].fillna(0), 0.0)
     marked = np.flatnonzero(earned.any(axis=0))
     groups: list[str | None] = []
     waiting: list[str] = []
