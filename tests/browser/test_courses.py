@@ -5,10 +5,10 @@ import time
 
 from playwright.sync_api import expect
 
-from tests.browser.actions import choose, press, upload, visit
 from psp_engine.filtering import DEFAULT_FILTER
 from psp_engine.workspace.saving import load
 from psp_engine.workspace.store import Store
+from tests.browser.actions import choose, press, upload, visit
 from tests.workspace.weeks import TASK_TABLE, export, table
 
 
