@@ -21,15 +21,18 @@ def usual_maximum(highest: Floats) -> Floats:
 def complete_maxima(stated: pd.Series, categories: pd.Series, points: Floats, visible: Mask) -> Floats:
     """Fill the gaps in `stated`, by task label, from the `visible` scores.
 
-    A task that has none yet, such as Exam 3, is sized like the others of its category or name.
+    A task that has none yet, such as Exam 3 or Final Exam, is sized like the latest that has its name,
+    else its name's last word, else its category.
     """
     if stated.notna().all():
         return stated.to_numpy(dtype=float, copy=True)
     maxima = stated.fillna(pd.Series(infer_maxima(np.where(visible, points, np.nan)), stated.index))
     founded = maxima.where(stated.notna().to_numpy() | visible.any(axis=0))
-    names = stated.index.str.casefold().str.replace(r"[\d\W_]+", "", regex=True)
-    kin = founded.where(founded > 0).groupby(np.where(categories == "", names, categories)).transform("last")
-    return founded.fillna(kin).fillna(maxima).to_numpy(dtype=float, copy=True)
+    names = stated.index.str.casefold().str.replace(r"[\d\W_]+", " ", regex=True).str.strip()
+    sizes, sized = founded.where(founded > 0), founded
+    for kin in (names, names.str.replace(r".* ", "", regex=True), categories.mask(categories == "")):
+        sized = sized.fillna(sizes.groupby(kin).transform("last"))
+    return sized.fillna(maxima).to_numpy(dtype=float, copy=True)
 
 
 def infer_maxima(points: Floats) -> Floats:

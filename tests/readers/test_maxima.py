@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+from psp_engine.gradebook import Gradebook
 from psp_engine.gradebook.maxima import infer_maxima
 
 
@@ -27,3 +29,11 @@ def test_a_rare_course_takes_the_transcripts_scale():
 
 def test_a_hard_exam_takes_the_shared_scale_but_a_short_quiz_keeps_its_own():
     assert infer_maxima(np.tile([95.0, 88, 58, 10], (12, 1))).tolist() == [100, 100, 100, 10]
+
+
+def test_an_unmarked_task_is_sized_by_its_name_before_its_category():
+    scores = pd.DataFrame(
+        {"Midterm Exam": [95, 60], "Reading 1": [2, 1], "Final Exam": np.nan, "Poster": np.nan}
+    )
+    tasks = pd.DataFrame({"category": "Assignment"}, scores.columns)
+    assert Gradebook(scores, tasks).tasks["max_points"].tolist() == [100, 2, 100, 2]

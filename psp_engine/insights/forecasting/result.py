@@ -36,6 +36,9 @@ class Forecast:
     if_handed_in: Floats
     earlier_students: int
 
+    def __repr__(self) -> str:
+        return f"<Forecast for {self.ledger.book.title!r}, {self.decided:.0%} settled; see to_frame()>"
+
     @property
     def decided(self) -> float:
         """The share of the final grade that is already settled, for the average student."""
