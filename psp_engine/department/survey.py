@@ -1,6 +1,6 @@
 """The slow half of a review, which can be watched and stopped: read every file and measure its error."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -12,6 +12,8 @@ from psp_engine.errors import Cancelled, RunError
 from psp_engine.gradebook import Gradebook
 from psp_engine.workers import WorkerChoice, Workers
 
+Accuracies = dict[str, Accuracy | None]
+
 _READING_SHARE = 0.1
 _MOST_IN_FLIGHT = 64
 
@@ -20,7 +22,7 @@ class Survey:
     """Nothing here depends on a chair's choices, so changing those never repeats it.
 
     Args:
-        measured: An earlier survey's `accuracies` with the same seed, which need no measuring again.
+        measured: The `accuracies` to use and add to, so that surveys with one seed can share their work.
 
     Attributes:
         shelf: None until every file is read.
@@ -32,11 +34,11 @@ class Survey:
         inputs: Sequence[Input],
         workers: WorkerChoice = None,
         seed: int = 0,
-        measured: Mapping[str, Accuracy | None] | None = None,
+        measured: Accuracies | None = None,
     ) -> None:
         if seed < 0:
             raise RunError("The seed must be 0 or more.")
-        self.seed, self.accuracies = seed, dict(measured or {})
+        self.seed, self.accuracies = seed, {} if measured is None else measured
         self.shelf: Shelf | None = None
         self._openers, self._opened, self._workers = openers(inputs), 0, Workers(workers)
         if not self._openers:

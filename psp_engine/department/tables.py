@@ -6,6 +6,7 @@ import pandas as pd
 
 from psp_engine.department.courses import Course
 from psp_engine.department.rates import FEWEST_STUDENTS
+from psp_engine.department.sections import FORECAST
 from psp_engine.department.terms import Term
 from psp_engine.insights.groups import SMALLEST_GROUP
 
@@ -68,7 +69,7 @@ def by_term(course: Course) -> pd.DataFrame:
         {
             "Term": term.name + (f" ({term.sections} sections)" if term.sections > 1 else ""),
             **_enrolment(term),
-            "Median grade": WITHHELD if term.median is None else f"{term.median}%",
+            "Median grade": _median(term),
             "Predictions": _trust(term),
             "Failure rate (95% interval)": _failure(term),
         }
@@ -102,6 +103,10 @@ def _enrolment(term: Term) -> dict[str, str]:
         "Students": f"Under {SMALLEST_GROUP}" if term.students is None else f"{term.students:,}",
         "Work handed in": WITHHELD if term.completion is None else f"{term.completion}%",
     }
+
+
+def _median(term: Term) -> str:
+    return WITHHELD if term.median is None else f"{'est. ' * (term.basis == FORECAST)}{term.median}%"
 
 
 def _failure(term: Term) -> str:

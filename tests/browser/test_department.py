@@ -31,6 +31,8 @@ def test_from_uploads_to_a_printed_report(page, go_to):
     expect(main).to_contain_text("Under 5 fail")
     page.get_by_role("button", name="See 2 terms").click()
     expect(page.locator(".xtick").first).to_have_text("Fall 2024")
+    expect(main.get_by_role("cell", name=ODD_TASK.split()[-1])).to_be_visible()
+    expect(main.locator("img, b")).to_have_count(0)
 
     page.get_by_role("button", name="Department report").click()
     with page.expect_download() as download:

@@ -47,7 +47,7 @@ def test_the_sample_shows_every_view_and_gives_way_to_uploads(desk, open_page, s
         "Too few students",
     ):
         assert words in text_of(app)
-    assert list(press(app, "See 3 terms").dataframe[0].value["Term"])[-1] == "Fall 2025"
+    assert list(press(app, "See 3 terms").table[0].value["Term"])[-1] == "Fall 2025"
     desk.choose("department_view", "Files")
     assert "Apply corrections" in [button.label for button in settled().button]
     state.add_uploads(desk, [file("Art", 20, 8)])
@@ -61,7 +61,8 @@ def test_pass_marks_and_corrections_outlast_a_further_upload(desk, settled):
     assert "1 file left out" in text_of(app)
     app.number_input("course_pass_mark_0").set_value(40).run()
     assert "Under 5 fail" in text_of(app)
-    app.number_input("every_pass_mark").set_value(50).run()
+    app.number_input("every_pass_mark").set_value(50)
+    press(app, "Set")
     state.department_of(desk).place({"Art [old]": Placement(term="Summer")})
     state.add_uploads(desk, [file("Music 2020", 20, 6, 2)])
     app = settled()

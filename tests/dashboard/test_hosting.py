@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import dashboard
 from dashboard import jobs
-from dashboard.gate import Gate
+from dashboard.gate import UPLOADS, Gate
 from dashboard.hosting import HOSTING, Mode
 from dashboard.jobs import Job
 from dashboard.launcher import command
@@ -108,6 +108,7 @@ def test_a_demo_offers_no_upload_on_any_page_and_stores_nothing(demo, desk, open
         desk.choose("students_view", view)
         assert_closed("students")
     assert desk.shelf.store is None
+    assert TestClient(Gate(PlainTextResponse("Taken"))).put(f"{UPLOADS}a/b").status_code == 403
 
 
 def test_a_demo_refuses_a_heavy_run_and_stops_any_job_that_overstays(demo, class_desk, monkeypatch):

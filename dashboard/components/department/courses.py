@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from dashboard.charts.department import failure_chart
@@ -45,24 +46,22 @@ def _name_flagged(review: Review) -> None:
 
 
 def _ask_for_pass_marks(department: Department, review: Review) -> None:
-    if assumed := [course for course in review.courses if course.assumed]:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(
-                f"**Check the pass marks.** Files do not say, so {assumed[0].pass_mark:g}% is assumed for "
-                f"{counted(len(assumed), 'course')}. Set each in its row, or all of these at once.",
-                icon=":material/rule:",
-            )
-            store = partial(department.set_pass_mark, [course.name for course in assumed])
-            st.number_input(
-                "Pass mark for these (%)",
-                0.0,
-                100.0,
-                None,
-                5.0,
-                "%g",
-                width=180,
-                **bound("every_pass_mark", None, store),
-            )
+    assumed = [course for course in review.courses if course.assumed]
+    if not assumed:
+        return
+    mark = float(assumed[0].pass_mark)
+    with st.form("pass_marks", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        st.warning(
+            f"**Check the pass marks.** Files do not say, so {mark:g}% is assumed for "
+            f"{counted(len(assumed), 'course')}. Set each in its row, or all of these at once.",
+            icon=":material/rule:",
+        )
+        mark = st.number_input(
+            "Their pass mark (%)", 0.0, 100.0, mark, 5.0, "%g", "every_pass_mark", width=150
+        )
+        if st.form_submit_button("Set"):
+            department.set_pass_mark([course.name for course in assumed], mark)
+            st.rerun()
 
 
 def _show_title(desk: Desk, course: Course, place: int) -> None:
@@ -81,7 +80,7 @@ def _figures(course: Course, measuring: bool) -> list[list[str]]:
     size = [f":gray[{words['Latest term']}]", f"{words['Students']} students"]
     if rate is None:
         return [size, [":gray[Too few students have a mark to show results]"], [], []]
-    size += [f"{term.completion}% handed in"] * (term.completion is not None)
+    size += [f"{term.completion}% of work handed in"] * (term.completion is not None)
     failure = [f":gray[Failure rate, {term.basis}]", f"**{rate}** ({rate.interval})"]
     failure += [f"{_TRENDS.get(course.trend, '')}{course.trend}"] if course.trend else []
     unmeasured = ["Measuring…" if measuring else "Not measured"]
@@ -120,11 +119,16 @@ def show_course(desk: Desk, department: Department, review: Review) -> None:
     ]
     st.markdown(escape_markdown(tables.summary(course)))
     if any(term.failure for term in course.terms):
-        st.subheader("Failure rate by term", anchor=False, help=METHOD["Trend"])
+        st.header("Failure rate by term", anchor=False, help=METHOD["Trend"])
         show(failure_chart(course), "The failure rate in each term, with its 95% interval.")
-    st.dataframe(tables.by_term(course), hide_index=True)
+    _show_table(tables.by_term(course))
     if course.latest.problems:
         title = f"Problem tasks in {escape_markdown(course.latest.name)}"
-        st.subheader(title, anchor=False, help=METHOD["Problem tasks"])
-        st.dataframe(tables.problem_tasks(course), hide_index=True)
+        st.header(title, anchor=False, help=METHOD["Problem tasks"])
+        _show_table(tables.problem_tasks(course))
     st.caption(METHOD["Small groups"])
+
+
+def _show_table(words: pd.DataFrame) -> None:
+    """Unlike a data frame, a table wraps its cells on a narrow screen."""
+    st.table(words.map(escape_markdown), border="horizontal", hide_index=True)

@@ -74,7 +74,7 @@ def show_files(desk: Desk, department: Department, review: Review) -> None:
     if review.placements:
         _show_placements(department, review)
     if review.left_out:
-        st.subheader("Left out", anchor=False)
+        st.header("Left out", anchor=False)
         for name, reason in review.left_out.items():
             st.markdown(f"**{escape_markdown(name)}**: {escape_markdown(reason)}")
     show_sources(desk, department)

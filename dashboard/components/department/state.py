@@ -8,11 +8,14 @@ from dashboard.desk import Desk
 from dashboard.jobs import Job
 from psp_engine.department import Choices, Placement, Review, Survey
 from psp_engine.department.inputs import Input
+from psp_engine.department.survey import Accuracies
 from psp_engine.errors import RunError
 from psp_engine.readers import Source, group_sources
 from sample_data.department import department_files
 
 _NAME = "department"
+# Shared by all visitors, so that a class opening the sample does not fill the queue.
+_SAMPLE_ACCURACIES: Accuracies = {}
 
 
 @dataclass(eq=False)
@@ -28,10 +31,9 @@ class Department:
         key = (_NAME, self.survey, self.job.done, repr(self.choices))
         return desk.cached(key, lambda: Review.of(self.survey, self.choices))
 
-    def set_pass_mark(self, courses: Iterable[str], mark: float | None) -> None:
-        if mark is not None:
-            marks = dict.fromkeys(map(glob.escape, courses), mark)
-            self.choices = replace(self.choices, pass_marks={**self.choices.pass_marks, **marks})
+    def set_pass_mark(self, courses: Iterable[str], mark: float) -> None:
+        marks = dict.fromkeys(map(glob.escape, courses), mark)
+        self.choices = replace(self.choices, pass_marks={**self.choices.pass_marks, **marks})
 
     def place(self, placements: Mapping[str, Placement]) -> None:
         exact = {glob.escape(name): placement for name, placement in placements.items()}
@@ -89,7 +91,8 @@ def _start(
     synthetic: bool = False,
 ) -> Department:
     """Keep the corrections of an `earlier` review, and the errors that it measured."""
-    survey = Survey([*uploads, *saved], measured=earlier.survey.accuracies if earlier else None)
+    measured = _SAMPLE_ACCURACIES if synthetic else earlier.survey.accuracies if earlier else None
+    survey = Survey([*uploads, *saved], measured=measured)
     job = desk.start_job(_NAME, survey.execute, survey.cancel)
     department = Department(uploads, saved, synthetic, survey, job, earlier.choices if earlier else Choices())
     desk.choose(_NAME, department, lasting=True)
