@@ -9,9 +9,12 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.actions import visit
 
 OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
 PROVIDER_FORM = re.compile(r"/oauth2/(authorize|end_session)")
@@ -151,9 +154,4 @@ def page(new_page, server):
 @pytest.fixture
 def go_to(page):
     """`go_to("Scores")` follows the sidebar's link and waits for the page's heading."""
-
-    def go_to(title):
-        page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
-        expect(page.get_by_role("heading", name=title, exact=True, level=1)).to_be_visible()
-
-    return go_to
+    return partial(visit, page)
