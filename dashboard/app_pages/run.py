@@ -52,11 +52,12 @@ def show_result(record: RunRecord) -> None:
     run_report.show_verdict(desk, record)
     run_report.show_figures(record.result)
     run_report.show_comparison(desk, record)
-    runs, search = st.tabs(["Runs side by side", "Inside the search"])
+    runs, search = st.tabs(["Runs side by side", "Inside the search"], key="details", on_change="rerun")
     with runs:
         run_report.show_runs(desk)
-    with search:
-        run_report.show_search(record.result)
+    if search.open:
+        with search:
+            run_report.show_search(record.result)
 
 
 heading("Run", "Which method is best for this class, and by how much?")

@@ -49,7 +49,7 @@ def _map(*layers: tuple[Mask, str]) -> go.Figure:
         x="Tasks, in course order",
         y="Students, most active first",
         plot_bgcolor=translucent(BASELINE, 0.08),
-        margin={"b": 56},
+        margin={"b": 48, "l": 44},
         xaxis={"showgrid": False, "zeroline": False, "ticks": "", "automargin": False},
         yaxis={"autorange": "reversed", "tickvals": [], "zeroline": False},
     )

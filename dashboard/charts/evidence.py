@@ -34,6 +34,7 @@ def evidence_chart(evidence: Evidence) -> go.Figure:
         dots("Earned", nearby["student"], size=9, color=EARNED),
         estimate,
         height=50 + 22 * len(nearby),
+        margin={"l": 100, "r": 20, "b": 30},
         showlegend=False,
         xaxis={"ticksuffix": "%", "nticks": 4},
         yaxis=labelled_axis(nearby.index, 14) | {"range": [len(nearby) - 0.5, -0.5], "showgrid": True},

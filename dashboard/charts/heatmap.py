@@ -1,5 +1,6 @@
 """The score heatmap: a close-up with a number in each cell, and the whole class at a glance."""
 
+import html
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,10 @@ def close_up(grid: ScoreGrid, view: View, rows: Ints, columns: Ints, names: pd.S
     empty = np.isnan(measured) & np.isnan(estimated)
     cells = {"xgap": 2, "ygap": 2, "texttemplate": "%{text}"}
     down, across = np.indices(states.shape).reshape(2, -1)
+    tasks = style.labelled_axis(grid.book.tasks.index[columns], 18)
+    students = style.labelled_axis(names.iloc[rows], 22)
+    slanted = _room_for(tasks)
+    margin = {"l": _room_for(students), "t": 0.8 * slanted + 12, "r": max(0.5 * slanted, 8)}
     return style.figure(
         _layer(
             np.where(empty, 0, np.nan),
@@ -60,15 +65,19 @@ def close_up(grid: ScoreGrid, view: View, rows: Ints, columns: Ints, names: pd.S
             hovertext=_hovers(grid, rows, columns, names),
             hoverinfo="text",
         ),
-        height=90 + _ROW_HEIGHT * len(rows),
-        margin={"r": 30},
+        height=margin["t"] + 8 + _ROW_HEIGHT * len(rows),
+        margin=margin,
         showlegend=False,
         hovermode="closest",
-        xaxis=style.labelled_axis(grid.book.tasks.index[columns], 18)
+        xaxis=tasks
         | {"side": "top", "tickangle": -50, "range": [-0.5, len(columns) - 0.5], "fixedrange": True},
-        yaxis=style.labelled_axis(names.iloc[rows], 22)
-        | {"range": [len(rows) - 0.5, -0.5], "fixedrange": True},
+        yaxis=students | {"range": [len(rows) - 0.5, -0.5], "fixedrange": True},
     )
+
+
+def _room_for(axis: dict[str, Any]) -> int:
+    """Pixels enough for the labels: Plotly draws everything again if it has to widen a margin."""
+    return 20 + 7 * max(map(len, map(html.unescape, axis["ticktext"])))
 
 
 def overview(grid: ScoreGrid, view: View, rows: Ints) -> go.Figure:
@@ -96,15 +105,16 @@ def overview(grid: ScoreGrid, view: View, rows: Ints) -> go.Figure:
         ),
         height=170,
         y="Students",
+        margin={"l": 70, "t": 12, "b": 12},
         xaxis={"visible": False},
         yaxis={"autorange": "reversed", "showgrid": False, "zeroline": False},
     )
 
 
 def outline(chart: go.Figure, left: float, top: float, width: int, height: int) -> go.Figure:
-    """Return a copy with a frame round some cells."""
+    """Draw a frame round some cells."""
     corners = {"x0": left, "x1": left + width, "y0": top, "y1": top + height}
-    return go.Figure(chart).add_shape(type="rect", line={"color": style.RED, "width": 2.5}, **corners)
+    return chart.add_shape(type="rect", line={"color": style.RED, "width": 2.5}, **corners)
 
 
 def _measured_colours(view: View) -> dict[str, Any]:
@@ -114,9 +124,8 @@ def _measured_colours(view: View) -> dict[str, Any]:
 
 
 def _layer(percent: Floats, colours: dict[str, Any], **options: Any) -> go.Heatmap:
-    return go.Heatmap(
-        z=percent.astype(np.float32), showscale=False, **{"hoverinfo": "skip"} | colours | options
-    )
+    plain = {"showscale": False, "hoverinfo": "skip", "visible": not np.isnan(percent).all()}
+    return go.Heatmap(z=percent.astype(np.float32), **plain | colours | options)
 
 
 def _numbers(points: Floats, scale: Floats, sign: str = "") -> np.ndarray:

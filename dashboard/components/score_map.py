@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from dashboard.charts.heatmap import close_up, outline, overview
@@ -15,7 +16,8 @@ from dashboard.runs import RunRecord
 from dashboard.score_grid import Order, ScoreGrid, View
 from psp_engine.arrays import Ints
 
-_MOST_ROWS, _MOST_COLUMNS = 40, 15
+# A class of usual size is shown whole. A larger one comes in shorter pages, which draw sooner.
+_WHOLE_CLASS, _MOST_ROWS, _MOST_COLUMNS = 40, 20, 15
 _UNSURE = "≈12? is less certain."
 _KEYS = {
     View.FILLED: ":blue-badge[12] earned &nbsp; :orange-badge[*≈12*] estimated &nbsp; "
@@ -45,13 +47,14 @@ def show_score_map(desk: Desk, record: RunRecord, include_excused: bool) -> None
     with side_by_side.container(key="heatmap"):
         overview_place = st.container()
         with st.container(horizontal=True, gap="medium"):
-            down = _window(desk, "Students", len(listed), _MOST_ROWS, f"{order} {wanted}")
+            most = _WHOLE_CLASS if len(listed) <= _WHOLE_CLASS else _MOST_ROWS
+            down = _window(desk, "Students", len(listed), most, f"{order} {wanted}")
             across = _window(desk, "Tasks", len(grid.started), _MOST_COLUMNS)
         rows, columns = listed[down], grid.started[across]
         if len(rows) < len(listed) or len(columns) < len(grid.started):
             whole = desk.cached(("overview", listing, wanted, view), lambda: overview(grid, view, listed))
             with overview_place:
-                framed = outline(whole, across.start, down.start, len(columns), len(rows))
+                framed = outline(go.Figure(whole), across.start, down.start, len(columns), len(rows))
                 show(framed, "All students and tasks, with the part shown below framed")
         st.markdown(_KEYS[view])
         cell = picked_cell(desk, grid, rows, columns)

@@ -73,11 +73,14 @@ def write_gradebook(folder, students, tasks):
     return path
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def serving(data, port):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", port or 0))
-        port = probe.getsockname()[1]
     command = [sys.executable, "-m", "dashboard", "--no-browser", "--data", data, "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
         try:
@@ -109,7 +112,8 @@ class Teacher:
             "text => { window.awaited = text; window.pressed = window.took = undefined }", text
         )
         act()
-        self.seconds[step, target].append(self.page.wait_for_function("window.took").json_value())
+        took = self.page.wait_for_function("() => window.took").json_value()
+        self.seconds[step, target].append(took)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name).first
@@ -144,9 +148,11 @@ class Teacher:
         self.go_to("Filter")
         activity = pd.read_csv(path, index_col=0).notna().mean(axis=1)
         slider = self.page.get_by_role("slider").first
-        for share in range(highest, 0, -2)[: self.repeats]:
+        for key in ["End"] + ["ArrowLeft"] * (100 - highest):
+            slider.press(key)
+        for share in range(highest - 10, 0, -10)[: self.repeats]:
             left_out = f"Students left out ({(activity < share / 100 - 1e-9).sum():,})"
-            self.time(f"Filter slider{when}", 0.5, partial(slider.fill, str(share)), left_out)
+            self.time(f"Filter slider{when}", 0.5, partial(slider.press, "PageDown"), left_out)
         self.choose("Recommended")
 
     def start_long_run(self):
@@ -165,7 +171,7 @@ class Teacher:
         ids = pd.read_csv(path, usecols=[0])["student"]
         for turn in range(1, self.repeats + 1):
             self.time(
-                f"Heatmap, next page, {path.stem}", None, self.button("Next").click, ids[40 * turn + 20]
+                f"Heatmap, next page, {path.stem}", None, self.button("Next").click, ids[20 * turn + 10]
             )
         self.page.get_by_placeholder("Find a student").fill(ids.iloc[-1])
         search = partial(self.page.keyboard.press, "Enter")
@@ -186,7 +192,7 @@ def time_a_lecture(teacher, path):
     teacher.slide(path, highest=100)
     teacher.start_long_run()
     teacher.change_pages(", during a run")
-    teacher.slide(path, highest=80, when=", during a run")
+    teacher.slide(path, highest=95, when=", during a run")
     teacher.stop_run()
 
 
@@ -198,7 +204,7 @@ def time_a_heatmap(teacher, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=5, choices=range(1, 11))
+    parser.add_argument("--repeats", type=int, default=5, choices=range(1, 6))
     parser.add_argument("--large", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--port", type=int, help="By default, any free one.")
     options = parser.parse_args()
@@ -211,7 +217,7 @@ def main():
                 page.set_default_timeout(PATIENCE_SECONDS * 1000)
                 page.add_init_script(STOPWATCH)
                 teacher, launched = Teacher(page, options.repeats), time.perf_counter()
-                with serving(Path(folder, "data"), options.port) as address:
+                with serving(Path(folder, "data"), options.port or free_port()) as address:
                     page.goto(address)
                     teacher.wait_for("Small class")
                     teacher.seconds["Launch to first screen", 3].append(time.perf_counter() - launched)

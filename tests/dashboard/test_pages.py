@@ -177,13 +177,13 @@ def test_tied_students_are_not_left_in_the_files_order_while_names_are_hidden(op
 
 
 def test_a_large_gradebook_is_paged_under_an_overview(open_page, desk):
-    open_table(desk, np.random.default_rng(0).integers(0, 11, (401, 20)))
+    open_table(desk, np.random.default_rng(0).integers(0, 11, (400, 20)))
     finish(desk, RunSettings("task_mean"))
     app = open_page("scores")
     pages = next(box for box in app.selectbox if box.label == "Students shown")
-    pages.set_value(370).run()
-    assert students_shown(app) == [f"s{number}" for number in range(370, 401)]
-    assert charts(app)[0]["layout"]["shapes"][0]["y0"] == 370
+    pages.set_value(380).run()
+    assert students_shown(app) == [f"s{number}" for number in range(380, 400)]
+    assert charts(app)[0]["layout"]["shapes"][0]["y0"] == 380
 
 
 def test_bands_average_what_is_known():
