@@ -34,7 +34,7 @@ def close_up(grid: ScoreGrid, view: View, rows: Ints, columns: Ints, names: pd.S
     tasks = style.labelled_axis(grid.book.tasks.index[columns], 18)
     students = style.labelled_axis(names.iloc[rows], 22)
     slanted = _room_for(tasks)
-    margin = {"l": _room_for(students), "t": 0.8 * slanted + 12, "r": max(0.5 * slanted, 8)}
+    margin = {"l": _room_for(students), "t": round(0.8 * slanted) + 12, "r": slanted // 2}
     return style.figure(
         _layer(
             np.where(empty, 0, np.nan),

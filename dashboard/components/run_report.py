@@ -45,7 +45,7 @@ def show_verdict(desk: Desk, record: RunRecord) -> None:
             icon=":material/balance:",
         )
         busy = bool(desk.active_run or desk.staleness(record))
-        if action.button("Use the average", disabled=busy, width="stretch"):
+        if action.button("Use the average", disabled=busy, width="stretch", wrap=True):
             with plain_errors():
                 settings = result.settings
                 desk.start_run(RunSettings(result.recommended, folds=settings.folds, seed=settings.seed))
@@ -110,7 +110,7 @@ def _with_weights(labels: pd.Series, trials: pd.DataFrame) -> pd.Series:
 def show_comparison(desk: Desk, record: RunRecord) -> None:
     result, comparable = record.result, comparable_runs(desk, record)
     curves = {other.method_title: other.result.curve for other in comparable if is_by_k(other.result.curve)}
-    columns = pair("comparison", border=True) if curves else st.columns(1, border=True)
+    columns = pair("comparison", border=True) if curves else [st.container(border=True)]
     with columns[0]:
         st.subheader("Leaderboard for this class", anchor=False, help=RMSE_HELP)
         show(leaderboard_chart(leaderboard(record, comparable)), "Each method's typical error, best first")

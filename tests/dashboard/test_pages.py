@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from dashboard.charts.bands import Bands
+from dashboard.charts.errors import leaderboard_chart
 from dashboard.opening import open_sources
 from psp_engine import RunSettings
 from psp_engine.readers import Source
@@ -184,6 +185,11 @@ def test_a_large_gradebook_is_paged_under_an_overview(open_page, desk):
     pages.set_value(380).run()
     assert students_shown(app) == [f"s{number}" for number in range(380, 400)]
     assert charts(app)[0]["layout"]["shapes"][0]["y0"] == 380
+
+
+def test_bars_of_one_kind_do_not_spread_over_those_between_them():
+    board = pd.DataFrame({"label": list("abc"), "kind": ["average", "method", "average"], "rmse": [1, 2, 3]})
+    assert all(bars.width < 1 for bars in leaderboard_chart(board.assign(mae=1, spread=0)).data)
 
 
 def test_bands_average_what_is_known():
