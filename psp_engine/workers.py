@@ -1,7 +1,9 @@
 """Spread independent fits over cores or machines, and stop waiting for them on request."""
 
+import math
 import os
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, InvalidStateError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any, Self, TypeVar
@@ -12,6 +14,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 WorkerChoice = int | Executor | None
 """A number of local threads (by default one a core), or an executor such as a Dask client's."""
+_MOST_STEPS_AT_ONCE = 4
 
 
 def available_cores() -> int:
@@ -22,12 +25,16 @@ class Workers:
     """A bounded pool of threads, which is enough because the kernels release the GIL.
 
     A job must not call `map` itself: it would hold a thread while it waited for another.
+
+    Args:
+        searches: How many searches share the pool.
     """
 
-    def __init__(self, choice: WorkerChoice = None) -> None:
+    def __init__(self, choice: WorkerChoice = None, searches: int = 1) -> None:
         self.count = available_cores() if choice is None or isinstance(choice, Executor) else choice
         if self.count < 1:
             raise RunError("The number of workers must be at least 1.")
+        self._steps_at_once = min(math.ceil(self.count / searches), _MOST_STEPS_AT_ONCE)
         self._threads = ThreadPoolExecutor(self.count, thread_name_prefix="psp-worker")
         self._executor = choice if isinstance(choice, Executor) else self._threads
         self._stopped: Future[Any] = Future()
@@ -42,6 +49,20 @@ class Workers:
 
     def call(self, job: Callable[[], Outcome]) -> Outcome:
         return self.map(lambda _: job(), [None])[0]
+
+    def overlap(self, step: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        """Yield the outcomes of steps that use this pool. The next start early, to keep it busy."""
+        steering = ThreadPoolExecutor(self._steps_at_once, thread_name_prefix="psp-step")
+        started: deque[Future[Outcome]] = deque()
+        try:
+            for item in items:
+                started.append(steering.submit(step, item))
+                if len(started) == self._steps_at_once:
+                    yield started.popleft().result()
+            while started:
+                yield started.popleft().result()
+        finally:
+            steering.shutdown(wait=False)
 
     def cancel(self) -> None:
         with suppress(InvalidStateError):

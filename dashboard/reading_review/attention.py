@@ -54,6 +54,8 @@ def show_odd_cells(reading: Reading, hide_names: bool) -> Corrections | None:
             "Should say": "",
         }
     )
+    if hide_names:
+        del table["Cell"]  # Its row number would say who the student is.
     total = int(
         ((reading.book.states == CellState.UNREADABLE) | (reading.book.states == CellState.SLIP)).sum()
     )

@@ -64,7 +64,7 @@ class Run:
         require_learnable(self._audit)
         self._side = SideData.of(book, settings.student_features, settings.task_features)
         self._known = KnownScores.from_book(book, self._side)
-        self._workers = Workers(workers)
+        self._workers = Workers(workers, searches=settings.folds + 1)
         kept = self._known.take(self._audit.keeps(self._known.rows, self._known.columns))
         parallel = (settings.folds + 1) / self._workers.count
         self._pacer = Pacer([seconds * parallel for seconds in self._method.plan(kept)])

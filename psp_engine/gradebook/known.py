@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,6 +29,7 @@ class KnownScores:
     shape: tuple[int, int]
     side: SideData
     _memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    _locks: dict[object, Lock] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def from_table(cls, fractions: Floats, side: SideData | None = None) -> "KnownScores":
@@ -58,9 +60,10 @@ class KnownScores:
         return table
 
     def memo(self, key: object, compute: Callable[[], T]) -> T:
-        """Keep work that the many fits of a search on these cells would each repeat."""
-        if key not in self._memo:
-            self._memo[key] = compute()
+        """Keep work that the many fits of a search on these cells would each repeat, even at once."""
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._memo:
+                self._memo[key] = compute()
         return self._memo[key]
 
     def latest(self, name: str, key: object, compute: Callable[[], T]) -> T:

@@ -36,10 +36,14 @@ class Auto(Method):
     def steps(self, known: KnownScores, workers: Workers, seed: int) -> Iterator[Candidate]:
         members, candidates = members_for(known.shape), []
         cells = known.take(pick_lessons(known, seed))
-        for member in members:
+
+        def audition(member: Member) -> Candidate:
             model, predicted = member.audition(known, workers, seed)
-            candidates.append(_candidate(member.label, model, cells, known.clip(predicted, cells.columns)))
-            yield candidates[-1]
+            return _candidate(member.label, model, cells, known.clip(predicted, cells.columns))
+
+        for candidate in workers.overlap(audition, members):
+            candidates.append(candidate)
+            yield candidate
         yield _blend(members, candidates)
 
     def choose(self, candidates: Sequence[Candidate]) -> Candidate:

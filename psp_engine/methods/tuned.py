@@ -80,20 +80,22 @@ class TunedMethod(Method):
     ) -> Iterator[Candidate]:
         sample = sample_students(known, self.search_scores, seed)
         validation = self.validation(sample, seed)
+        searches = self.searches()
 
-        def run(step: int, search: Search) -> Candidate:
-            loss = partial(self.cell_loss, known=sample)
+        def run(step: int) -> Candidate:
+            search, loss = searches[step], partial(self.cell_loss, known=sample)
             evaluator = BatchEvaluator(search.model, search.space, validation, workers, seed, loss)
             self.explore(evaluator, search.space, np.random.default_rng([seed, step]))
             return evaluator.candidate(search.label)
 
-        def resume(step: int, search: Search, checkpoint: Checkpoint) -> Candidate:
+        def resume(checkpoint: Checkpoint, step: int) -> Candidate:
             path = checkpoint.path(sample, self, seed, step)
-            candidate = checkpoint.load(path, search.label, search.model, validation.cells)
+            candidate = checkpoint.load(path, searches[step].label, searches[step].model, validation.cells)
             if candidate is None:
-                checkpoint.save(path, candidate := run(step, search))
+                checkpoint.save(path, candidate := run(step))
             return candidate
 
-        for step, search in enumerate(self.searches()):
-            candidate = resume(step, search, checkpoint) if checkpoint else run(step, search)
+        for candidate in workers.overlap(
+            partial(resume, checkpoint) if checkpoint else run, range(len(searches))
+        ):
             yield replace(candidate, model=self.scaled_up(candidate.model, len(known) / len(sample)))

@@ -20,7 +20,7 @@ _REASONS = {
     Role.TOTAL: "a total worked out from other columns",
     Role.DETAIL: "more about a task that has its own column",
     Role.IGNORED: "not a score",
-    Role.INFO: "about the student, not a score",
+    Role.INFO: "background, not a score",
 }
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false"}
 

@@ -36,7 +36,8 @@ def spelt_as(labels: pd.Index, texts: pd.Series) -> pd.Series:
         return written.str.casefold().str.replace(r"^0+(?=\d)|[\s_-]", "", regex=True)
 
     spellings = pd.Series(labels, loosely(labels.to_series()).to_numpy())
-    return loosely(texts).map(spellings[~spellings.index.duplicated(keep=False)]).astype(str).fillna(texts)
+    found = loosely(texts).map(spellings[~spellings.index.duplicated(keep=False)])
+    return found.astype(str).fillna(texts.astype(str))
 
 
 def _read(source: Source, kind: str, as_key: Callable[[str, np.ndarray], int]) -> pd.DataFrame:

@@ -103,7 +103,7 @@ class BatchEvaluator:
         models = [replace(self._model, **dict(zip(names, values, strict=True))) for values in settings]
         predicted, updates = self._predict(models)
         errors = predicted - self._validation.cells.values
-        figures = np.array([self._cell_loss(errors), errors**2, np.abs(errors)]).mean(axis=2)
+        figures = np.array([measure(errors).mean(axis=1) for measure in (self._cell_loss, np.square, np.abs)])
         losses, squares, absolutes = np.where(np.isnan(figures), np.inf, figures).tolist()
         self._losses.update(zip(settings, losses, strict=True))
         for model, square, absolute, count in zip(models, squares, absolutes, updates.tolist(), strict=True):

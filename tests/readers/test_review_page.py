@@ -104,3 +104,4 @@ def test_hidden_names_appear_nowhere(desk, open_page):
     shown = "".join(table.value.to_csv() for table in open_page("gradebook").dataframe).lower()
     assert "student 1" in shown
     assert not any(name in shown for name in ("ana", "ben", "cedar"))
+    assert desk.reading.report.odd_cells[0].place.lower() not in shown

@@ -56,7 +56,7 @@ def _show_lms_check(desk: Desk, ledger: Ledger) -> None:
 
 def _show_blanks(desk: Desk, ledger: Ledger) -> None:
     blanks = ledger.setup.blanks
-    st.subheader("What a blank means", anchor=False)
+    st.header("What a blank means", anchor=False)
     st.toggle(
         "The course has ended, so nothing is still to come",
         **bound("ended", blanks.ended, lambda ended: change_blanks(desk, ended=ended)),

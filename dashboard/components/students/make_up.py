@@ -147,7 +147,7 @@ def _show_testing(desk: Desk, comparison: Comparison) -> None:
 
 
 def _show_approved(desk: Desk, ledger: Ledger) -> None:
-    st.subheader("Approved marks", anchor=False)
+    st.header("Approved marks", anchor=False)
     names = desk.names(ledger.book)
     for place, mark in enumerate(ledger.approved):
         name = names[mark.student]
@@ -180,7 +180,7 @@ def _show_approved(desk: Desk, ledger: Ledger) -> None:
 
 
 def _show_import(desk: Desk, reading: Reading, ledger: Ledger) -> None:
-    st.subheader("Import into your LMS", anchor=False)
+    st.header("Import into your LMS", anchor=False)
     if desk.hide_names:
         st.info("An import file has to identify students. Turn off **Hide names** to download it.")
         return

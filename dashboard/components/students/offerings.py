@@ -31,7 +31,7 @@ def show_offerings(desk: Desk, book: Gradebook) -> None:
     )
     for place, earlier in enumerate(desk.history):
         _show_offering(desk, book, earlier, place)
-    st.subheader("How early would it have been right?", anchor=False)
+    st.header("How early would it have been right?", anchor=False)
     _show_backtest(desk, book)
 
 

@@ -90,12 +90,12 @@ def _show_charts(forecast: Forecast, student: str) -> None:
     ledger = forecast.ledger
     left, right = st.columns([3, 2], gap="large")
     with left:
-        st.subheader("Grade over the course", anchor=False)
+        st.header("Grade over the course", anchor=False)
         chart = trajectory_chart(trajectory(ledger, student), forecast, ledger.row_of(student))
         show(chart, "The student's grade after each task against the class's, and the forecast.")
     if len(table := strengths(ledger, student)):
         with right:
-            st.subheader(
+            st.header(
                 "Strongest to weakest",
                 anchor=False,
                 help="Marked work only, against the class on the same tasks.",
@@ -109,7 +109,7 @@ def _show_what_if(forecast: Forecast, student: str) -> None:
     ledger, sliders = forecast.ledger, levers(forecast, student)
     if not sliders:
         return
-    st.subheader("What if?", anchor=False)
+    st.header("What if?", anchor=False)
     left, right = st.columns([2, 1], gap="medium")
     cells = left.columns(2, gap="large")
     percents = {
