@@ -28,5 +28,8 @@ def show_sidebar(desk: Desk) -> None:
 
         watch(record.job, lambda: show_progress(record))
     if HOSTING.mode is Mode.SIGN_IN:
-        st.button("Sign out", on_click=st.logout, icon=":material/logout:", type="tertiary")
+        if st.button("Sign out", icon=":material/logout:", type="tertiary"):
+            st.logout()
+            # The cookie goes only with the redirect, so until then the page must not look signed out.
+            st.stop()
         st.caption(f"Signed in as {escape_markdown(st.user.get('email') or st.user['sub'])}")

@@ -42,7 +42,7 @@ def test_two_users_sign_in_and_neither_reaches_the_others_data(signed_in_server,
     assert ben.request.get(link).status == 403
 
     press(ana, "Sign out")
-    expect(ana.get_by_text(re.compile("Sign in to PSP|End session", re.IGNORECASE)).first).to_be_visible()
+    expect(ana).to_have_url(re.compile("/oauth2/end_session"))
     ana.goto(signed_in_server)
     expect(ana.get_by_role("heading", name="Sign in to PSP")).to_be_visible()
     assert ana.request.get(link).status == 403
