@@ -21,12 +21,12 @@ if TYPE_CHECKING:
     from psp_engine.evaluation import RunResult, RunSettings
     from psp_engine.filtering import ActivityFilter
     from psp_engine.gradebook import Gradebook
+    from psp_engine.insights import CourseSetup
     from psp_engine.readers import Reading
     from psp_engine.workspace.course import Course
 
 T = TypeVar("T")
 
-_SETUP = "course_setup"
 _MOST_CACHED = 48
 _SECONDS_TO_STOP = 5
 
@@ -44,6 +44,8 @@ class Desk:
         self._edition = object()
         self._course: str | None = None
         self._reading: Reading | None = None
+        self._book: Gradebook | None = None
+        self._setup: CourseSetup | None = None
         self._history: list[Gradebook] = []
         self._filter: ActivityFilter | None = None
         self._runs: list[RunRecord] = []
@@ -62,7 +64,8 @@ class Desk:
 
     @property
     def book(self) -> Gradebook | None:
-        return self._reading.book if self._reading else None
+        """What pages work on: the reading's gradebook, without estimates that pass for marks."""
+        return self._book
 
     @property
     def history(self) -> list[Gradebook]:
@@ -76,6 +79,12 @@ class Desk:
         return self._filter or DEFAULT_FILTER
 
     @property
+    def setup(self) -> CourseSetup:
+        from psp_engine.insights import CourseSetup
+
+        return self._setup or CourseSetup()
+
+    @property
     def course(self) -> Course | None:
         return self.shelf.get(course) if (course := self._course) else None
 
@@ -85,6 +94,7 @@ class Desk:
         with self._lock:
             self._course, self._reading, self._history, self._filter = None, reading, list(history), None
             self._runs, self._picked_run, self._choices = [], None, {}
+            self._setup, self._book = None, reading.book if reading else None
             self._cache.clear()
             self._outdate_other_tabs()
 
@@ -97,23 +107,24 @@ class Desk:
         runs, latest = restore(course), course.latest
         with self._lock:
             self.open(reading, latest.offerings)
-            self._course, self._filter, self._runs = course_id, latest.filter, runs
-            self._choices[_SETUP] = latest.setup
+            self._course, self._filter, self._setup, self._runs = course_id, latest.filter, latest.setup, runs
             self.shelf.hold_only(course_id)
-            self.take_title()
+            self.settle_book()
 
-    def take_title(self) -> None:
-        """Call the gradebook by its course's name, which reports and downloads then carry."""
+    def settle_book(self) -> None:
+        """Give the gradebook its course's name, for reports and downloads, and apply the set-up."""
         with self._lock:
             if (course := self.course) and (reading := self._reading) and reading.book.title != course.title:
                 self._reading = replace(reading, book=reading.book.replace(title=course.title))
                 self._cache.clear()
+            if self._reading:
+                self._book = self.setup.earned_only(self._reading.book)
 
     def revise(self, reading: Reading) -> None:
         """Take a corrected reading of the same gradebook, keeping the filter and choices."""
         if self._save(lambda course: course.revised(reading)):
             self._reading = reading
-            self.take_title()
+            self.settle_book()
 
     def set_history(self, history: Sequence[Gradebook]) -> None:
         if self._save(lambda course: course.deciding(offerings=tuple(history))):
@@ -122,6 +133,11 @@ class Desk:
     def set_filter(self, rule: ActivityFilter) -> None:
         if self._save(lambda course: course.deciding(filter=rule)):
             self._filter = rule
+
+    def set_setup(self, setup: CourseSetup) -> None:
+        if self._save(lambda course: course.deciding(setup=setup)):
+            self._setup = setup
+            self.settle_book()
 
     def saved_books(self) -> list[Gradebook]:
         """The user's saved courses as last uploaded."""
@@ -259,12 +275,7 @@ class Desk:
         return self._choices.get(name, self._lasting_choices.get(name, default))
 
     def choose(self, name: str, value: Any, lasting: bool = False) -> None:
-        """Keep a value until another gradebook is opened or, if `lasting`, beyond that.
-
-        Of these values, only the course set-up is saved.
-        """
-        if name == _SETUP and not self._save(lambda course: course.deciding(setup=value)):
-            return
+        """Keep a value, unsaved, until another gradebook is opened or, if `lasting`, beyond that."""
         (self._lasting_choices if lasting else self._choices)[name] = value
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:

@@ -80,7 +80,8 @@ def _is_stranger(connection: HTTPConnection) -> bool:
 def _admits(request: HTTPConnection) -> bool:
     path, mode = request.scope["path"], HOSTING.mode
     # The page holds no data, but refusing it too spares a stranger the wait for its WebSocket.
-    if "text/html" in request.headers.get("accept", "") and _is_stranger(request):
+    guarded = UPLOADS in path or _MEDIA in path or "text/html" in request.headers.get("accept", "")
+    if guarded and _is_stranger(request):
         return False
     if UPLOADS in path:
         return mode is Mode.LOCAL or (mode is Mode.SIGN_IN and _is_granted(request.cookies, UPLOADS))

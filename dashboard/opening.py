@@ -105,7 +105,7 @@ def open_course_file(desk: Desk, sources: Sequence["Source"]) -> None:
 def rename_course(desk: Desk, course_id: str, wanted: str) -> None:
     title = desk.shelf.free_title(wanted)
     desk.shelf.change(course_id, lambda course: replace(course, title=title))
-    desk.take_title()
+    desk.settle_book()
 
 
 def delete_course(desk: Desk, course_id: str) -> None:

@@ -44,7 +44,7 @@ class ScoreGrid:
     @cached_property
     def started(self) -> Ints:
         """The tasks that have any score; nothing can be estimated for the rest."""
-        return np.flatnonzero(self.book.fitted.any(axis=0))
+        return np.flatnonzero(self.book.started_tasks)
 
     @cached_property
     def _places(self) -> Ints:

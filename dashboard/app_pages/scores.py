@@ -50,7 +50,7 @@ def show_downloads(record: RunRecord, include_excused: bool) -> None:
             ("Gradebook as CSV", filled.to_csv, "with estimates.csv"),
             ("Estimates and ranges as CSV", filled.estimates_csv, "estimates.csv"),
         ):
-            name = f"{record.result.book.title} {ending}"
+            name = f"{(desk.book or record.result.book).title} {ending}"
             st.download_button(label, write, name, on_click="ignore", width="stretch")
         st.caption("Estimates are written as “est. 12.5”, so they cannot be added up as marks.")
 
@@ -59,7 +59,7 @@ def show_notes(record: RunRecord) -> None:
     book = record.result.book
     if not len(record.result.estimates):
         st.caption("There are no blanks to fill. The other two views show how predictable each score was.")
-    if waiting := int((~book.fitted.any(axis=0)).sum()):
+    if waiting := int((~book.started_tasks).sum()):
         st.caption(f"Not shown: {counted(waiting, 'task')} that nobody has a score for yet.")
 
 

@@ -54,9 +54,10 @@ def _show_changes(desk: Desk, course: Course, book: Gradebook) -> None:
         _show_moves(desk, course, before, book)
         if len(changes.cells):
             with st.expander("The scores that differ", type="compact"):
-                cells = changes.cells.sort_values("before", key=pd.isna, kind="stable").head(_MOST_ROWS)
-                table = cells.assign(student=cells["student"].map(desk.names(book)))
-                st.dataframe(table.rename(columns=str.capitalize), hide_index=True, placeholder="none")
+                named = changes.cells.assign(student=changes.cells["student"].map(desk.names(book)))
+                by_name = named.sort_values("student", kind="stable")
+                cells = by_name.sort_values("before", key=pd.isna, kind="stable").head(_MOST_ROWS)
+                st.dataframe(cells.rename(columns=str.capitalize), hide_index=True, placeholder="none")
                 if len(cells) < len(changes.cells):
                     st.caption(f"The first {len(cells):,}, with changed and removed scores first.")
 

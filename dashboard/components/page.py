@@ -83,3 +83,12 @@ def watch(job: Job[Any], draw: Callable[[], object]) -> None:
     if job.done:
         st.rerun()
     draw()
+
+
+@contextmanager
+def beside_stop(job: Job[Any], help: str | None = None) -> Iterator[None]:
+    """What is drawn inside the block stands beside a button that stops the job."""
+    bar, stop = st.columns([5, 1], vertical_alignment="center")
+    with bar:
+        yield
+    stop.button("Stop", icon=":material/stop:", help=help, on_click=job.cancel, width="stretch")

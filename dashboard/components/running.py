@@ -1,10 +1,8 @@
 """Start a run, follow it, and say when its result no longer fits the gradebook."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from dashboard.components.page import bound, plain_errors
+from dashboard.components.page import beside_stop, bound, plain_errors
 from dashboard.desk import Desk
 from dashboard.runs import RunRecord
 from dashboard.text import escape_markdown
@@ -28,16 +26,8 @@ def show_progress(record: RunRecord) -> None:
 
 
 def show_stoppable_progress(record: RunRecord) -> None:
-    bar, stop = st.columns([5, 1], vertical_alignment="center")
-    with bar:
+    with beside_stop(record.job, "Keeps the best result so far."):
         show_progress(record)
-    stop.button(
-        "Stop",
-        icon=":material/stop:",
-        help="Keeps the best result so far.",
-        on_click=record.job.cancel,
-        width="stretch",
-    )
 
 
 def show_failure(desk: Desk) -> None:
@@ -51,18 +41,12 @@ def show_staleness(desk: Desk, record: RunRecord) -> None:
     changed = desk.staleness(record)
     if changed is None:
         return
-    made_on = escape_markdown(record.run.book.title)
     st.warning(
-        f"**This result is stale.** The {changed} has changed since it was made on {made_on}.",
-        icon=":material/history:",
+        f"**This result is stale.** The {changed} has changed since it was made.", icon=":material/history:"
     )
     if not desk.active_run and st.button("Run it again", type="primary", icon=":material/refresh:"):
-        settings = record.run.settings
-        if desk.book and desk.book.title != record.run.book.title:
-            # Background columns were picked for that gradebook, not for this one.
-            settings = replace(settings, student_features=(), task_features=())
         with plain_errors():
-            desk.start_run(settings)
+            desk.start_run(record.run.settings)
             st.rerun()
 
 

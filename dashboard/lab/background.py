@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeVar
 
 import streamlit as st
 
-from dashboard.components.page import watch
+from dashboard.components.page import beside_stop, watch
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
 
@@ -40,9 +40,8 @@ def on_request(
 
     def show_live() -> None:
         assert job is not None
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with beside_stop(job):
             st.progress(fraction(work), "Working. You can use the other pages meanwhile.")
-            st.button("Stop", icon=":material/stop:", on_click=job.cancel)
         if started == wanted:
             show_so_far(work)
 

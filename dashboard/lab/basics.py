@@ -11,8 +11,8 @@ from dashboard.components.page import bound
 from dashboard.desk import Desk
 from dashboard.lab import bench, curves
 from dashboard.lab.grids import reveal_chart
+from psp_engine.evaluation.run import BASELINES
 from psp_engine.experiments import Findings, build_experiment
-from psp_engine.experiments.leaderboard import AVERAGES
 
 _STAGES = {
     "Hide": "The orange scores are hidden from the model. Can you guess them from their rows and columns?",
@@ -83,7 +83,7 @@ def leaderboard(desk: Desk) -> None:
 
 def _draw_board(findings: Findings) -> list[Any]:
     board = findings.tables["leaderboard"]
-    kinds = board["method"].isin(AVERAGES).map({True: "average", False: "method"})
+    kinds = board["method"].isin(BASELINES).map({True: "average", False: "method"})
     chart = leaderboard_chart(board.assign(label=board["title"], kind=kinds))
     chart.update_traces(name="Method", selector=lambda bars: bars.name != "Plain average")
     left, right = pair("leaderboard")

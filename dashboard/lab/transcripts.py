@@ -16,6 +16,7 @@ from dashboard.lab.background import on_request
 from dashboard.opening import open_sample
 from dashboard.text import escape_markdown
 from psp_engine.evaluation import RunSettings
+from psp_engine.evaluation.run import BASELINES
 from psp_engine.exports.tables import to_csv
 from psp_engine.filtering import FILTER_PRESETS
 from psp_engine.gradebook import Gradebook
@@ -24,7 +25,7 @@ from psp_engine.readers import Reading, Source
 from psp_engine.readers.enrolments import read_enrolments
 from psp_engine.transcripts import TermByTerm, on_six_grade_scale
 from psp_engine.transcripts.planning import plan_run, planned_grades, yet_to_take
-from psp_engine.transcripts.terms import BASELINES, LAST_TERMS, over_all_terms
+from psp_engine.transcripts.terms import LAST_TERMS, over_all_terms
 from psp_engine.wording import counted
 from sample_data import TRANSCRIPT
 

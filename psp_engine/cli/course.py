@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Course:
+class CourseOptions:
     history: Annotated[list[Path] | None, Option(help="A finished offering of the course. Repeatable.")] = (
         None
     )

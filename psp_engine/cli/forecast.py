@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from psp_engine.cli.course import Course
+from psp_engine.cli.course import CourseOptions
 from psp_engine.cli.groups import with_groups
 from psp_engine.cli.opening import Opening
 from psp_engine.cli.options import File, Out, Seed
@@ -15,7 +15,7 @@ from psp_engine.errors import PspError
 @with_groups
 def forecast(
     file: File,
-    course: Course,
+    course: CourseOptions,
     opening: Opening,
     contacts: Annotated[bool, Option("--contacts", help="List only whom to contact, with reasons.")] = False,
     backtest: Annotated[bool, Option("--backtest", help="Show how early it would have been right.")] = False,

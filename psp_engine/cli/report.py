@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from psp_engine.cli.course import Course
+from psp_engine.cli.course import CourseOptions
 from psp_engine.cli.groups import with_groups
 from psp_engine.cli.opening import Opening
 from psp_engine.cli.options import File, Seed
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def report(
     file: File,
     out: Annotated[Path, Option(help="The .html or .xlsx file to write.", show_default=False)],
-    course: Course,
+    course: CourseOptions,
     opening: Opening,
     student: Annotated[str | None, Option(help="An id or a name; by default the whole course.")] = None,
     seed: Seed = 0,
@@ -32,8 +32,6 @@ def report(
 
     check_out(out, [*opening.inputs(file, *course.history or []), course.setup], (".html", ".xlsx"))
     book, earlier = opening.read(file).book, course.read_history()
-    if book.records is not None:
-        raise PspError("A transcript has no course grade to report on.")
     outlook = forecast(book, earlier, seed=seed, setup=course.read_setup())
     if student is None:
         save_report(course_report(outlook, history=earlier, seed=seed), out)

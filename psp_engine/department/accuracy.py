@@ -93,5 +93,5 @@ def _guesses(learner: Learner, settings: RunSettings, hidden: tuple[Ints, Ints])
         *_, last = learner.steps(settings.build_method(), workers)
     if last.chosen is None:
         raise RunError("Every fit diverged.")
-    averages = [learner.baseline(BASELINES[name], *hidden) for name in ("task_mean", "z_score")]
+    averages = [learner.baseline(model, *hidden) for model in BASELINES.values()]
     return np.array([learner.points(last.chosen.fitted, *hidden), *averages])

@@ -1,26 +1,44 @@
 """Tell a finished course from a running one. No export says which it is."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import CourseSetup, Ledger, match_tasks
 from psp_engine.insights.outline import time_order
+from psp_engine.readers.terms import year_of
 
 _STAYERS = 2 / 3
 _LEAST_TO_COME = 0.01
+# A past term may have a task that was never held. With more to come, it was exported too early.
+_LEAST_TO_COME_IN_THE_PAST = 0.2
 _LEAST_MATCH = 0.8
 _OPENING = 0.75
 
 
-def looks_finished(book: Gradebook, setup: CourseSetup, earlier: Sequence[Gradebook]) -> bool:
-    """`earlier` are the gradebooks of the term before, which show work that has no column yet."""
-    if setup.blanks.ended or setup.policy.unlisted:
-        return setup.blanks.ended
-    return _share_to_come(book, setup) < _LEAST_TO_COME and not any(
-        _stops_short(book, other) for other in earlier
-    )
+def past_term_is_whole(book: Gradebook, setup: CourseSetup) -> bool:
+    return _shows_no_more(book, setup, _LEAST_TO_COME_IN_THE_PAST)
+
+
+def latest_term_is_over(book: Gradebook, setup: CourseSetup, term: str, earlier: Sequence[Gradebook]) -> bool:
+    """A mid-term export may have no columns for later work, so something must speak for its end.
+
+    `earlier` are the gradebooks of the term before.
+    """
+    if earlier:
+        reaches_the_end = not any(_stops_short(book, other) for other in earlier)
+    else:
+        marked = book.tasks[book.started_tasks]
+        has_final = marked.index.str.contains(r"\bfinal\b|^exam(?:ination)?$", case=False).any()
+        wholly_weighted = abs(marked["weight"].sum() - 100) < 1
+        reaches_the_end = bool(has_final or wholly_weighted or 0 < year_of(term) < date.today().year)
+    return setup.blanks.ended or (reaches_the_end and _shows_no_more(book, setup, _LEAST_TO_COME))
+
+
+def _shows_no_more(book: Gradebook, setup: CourseSetup, least: float) -> bool:
+    return setup.blanks.ended or (not setup.policy.unlisted and _share_to_come(book, setup) < least)
 
 
 def _share_to_come(book: Gradebook, setup: CourseSetup) -> float:

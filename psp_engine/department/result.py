@@ -9,7 +9,7 @@ import pandas as pd
 
 from psp_engine.department.choices import Choices, Placement
 from psp_engine.department.courses import Course
-from psp_engine.department.finishing import looks_finished
+from psp_engine.department.finishing import latest_term_is_over, past_term_is_whole
 from psp_engine.department.naming import key, oldest_first, recognise
 from psp_engine.department.sections import ACTUAL, Section
 from psp_engine.department.shelf import Shelf
@@ -83,12 +83,13 @@ def _recognised(shelf: Shelf) -> dict[str, Placement]:
     for names in _grouped({name: course for name, (course, _) in found.items()}).values():
         by_term = _grouped({name: found[name][1] for name in names})
         terms = [by_term[term] for term in oldest_first(by_term)]
+        before = [shelf.books[name] for term in terms[-2:-1] for name in term]
         for name in names:
-            # Only the latest term can be under way.
-            earlier = terms[-2] if len(terms) > 1 and name in terms[-1] else []
-            finished = looks_finished(
-                shelf.books[name], shelf.setups[name], [shelf.books[n] for n in earlier]
-            )
+            book, setup = shelf.books[name], shelf.setups[name]
+            if name in terms[-1]:
+                finished = latest_term_is_over(book, setup, found[name][1], before)
+            else:
+                finished = past_term_is_whole(book, setup)
             placements[name] = Placement(*found[name], finished, included=True)
     return placements
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, TypeVar
 
-import numpy as np
-
 from psp_engine.department.inputs import Opener
 from psp_engine.errors import GradebookError
 from psp_engine.gradebook import Gradebook
+from psp_engine.gradebook.likeness import share_their_marks
 from psp_engine.insights import CourseSetup
 from psp_engine.readers import Reading
 
@@ -18,7 +17,6 @@ T = TypeVar("T")
 # Reports get saved beside the gradebooks, and their figures would pass for scores.
 _REPORT_COLUMNS = {"failure_low", "95% interval from", "Chance of failing (%)"}
 _FEWEST_TRANSCRIPT_COLUMNS = 8
-_FEWEST_TELLING_SCORES = 10
 
 
 @dataclass(eq=False)
@@ -52,7 +50,7 @@ class Shelf:
             return
         if book.tasks["max_inferred"].any() or (isinstance(opened, Reading) and opened.open_questions):
             self.doubtful.add(name)
-        twin = next((other for other, known in self.books.items() if _same_class(book, known)), None)
+        twin = next((other for other, known in self.books.items() if share_their_marks(book, known)), None)
         self.books[name], self.setups[name] = book, setup
         if twin is not None:
             older, newer = sorted((twin, name), key=lambda copy: self.books[copy].fitted.sum())
@@ -70,14 +68,3 @@ def _require_course(book: Gradebook) -> None:
         raise GradebookError("Nothing in it has been marked yet.")
     if started >= _FEWEST_TRANSCRIPT_COLUMNS and book.fitted.sum(axis=1).max() * 2 < started:
         raise GradebookError("It looks like a transcript: no student has a score in half of its columns.")
-
-
-def _same_class(one: Gradebook, other: Gradebook) -> bool:
-    """Anonymised files share their ids, and easy tasks their full marks, so the other marks must agree."""
-    if np.array_equal(one.points, other.points, equal_nan=True):
-        return True
-    first, second = one.scores.align(other.scores, join="inner")
-    if first.size * 2 < min(one.points.size, other.points.size):
-        return False
-    telling = (first.notna() & second.notna() & (first != first.max()) & (first != 0)).to_numpy()
-    return telling.sum() >= _FEWEST_TELLING_SCORES and (first == second).to_numpy()[telling].mean() >= 0.9

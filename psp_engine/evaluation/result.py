@@ -13,7 +13,7 @@ from psp_engine.evaluation.estimates import Estimates
 from psp_engine.evaluation.settings import RunSettings
 from psp_engine.gradebook import Gradebook
 from psp_engine.methods.registry import method_type
-from psp_engine.metrics import mae, rmse
+from psp_engine.metrics import in_range, mae, rmse
 
 
 def percent_errors(book: Gradebook, rows: Ints, columns: Ints, predicted: Floats) -> Floats:
@@ -100,4 +100,4 @@ class RunResult:
         """The share of held-out scores that fell within their 80% range."""
         held = self._measured
         actual = self.book.points[held.rows, held.columns]
-        return float(np.mean((held.low - 1e-9 <= actual) & (actual <= held.high + 1e-9)))
+        return float(in_range(actual, held.low, held.high).mean())

@@ -37,7 +37,7 @@ class Diagonal(Experiment[Gradebook]):
         require_counts(first_task=self.first_task, students=self.students)
         book = subject or stand_in_class()
         require_learnable(DEFAULT_FILTER.apply(book))
-        started = book.fitted.any(axis=0)
+        started = book.started_tasks
         scored = book.fitted[:, started]
         if self.shuffle:
             scored = np.random.default_rng(self.seed).permutation(scored)

@@ -8,14 +8,13 @@ import pandas as pd
 
 from psp_engine.errors import Cancelled, RunError
 from psp_engine.evaluation import Run, RunSettings
+from psp_engine.evaluation.run import BASELINES
 from psp_engine.experiments.base import Experiment, Findings
 from psp_engine.experiments.splits import describe
 from psp_engine.experiments.synthetic import stand_in_class
 from psp_engine.gradebook import Gradebook
 from psp_engine.methods.registry import METHOD_NAMES, method_type
 from psp_engine.workers import Workers
-
-AVERAGES = ("task_mean", "z_score")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +36,7 @@ class Leaderboard(Experiment[Gradebook]):
         if self.folds < 2:
             raise RunError("Measuring error takes at least 2 folds.")
         book = subject or stand_in_class()
-        titles = {name: method_type(name).title for name in (*AVERAGES, *self.methods)}
+        titles = {name: method_type(name).title for name in (*BASELINES, *self.methods)}
         source, rows = describe(book, book), []
         for done, (name, title) in enumerate(titles.items(), 1):
             rows.append({"method": name, "title": title} | self._measure(book, name, workers))
@@ -60,8 +59,8 @@ class Leaderboard(Experiment[Gradebook]):
 
 
 def _verdict(board: pd.DataFrame) -> str:
-    best, average = board.iloc[0], board[board["method"].isin(AVERAGES)].iloc[0]
-    if best["method"] in AVERAGES:
+    best, average = board.iloc[0], board[board["method"].isin(BASELINES)].iloc[0]
+    if best["method"] in BASELINES:
         return f"Nothing here beats a plain average: {best['title']} has the least error, {best['rmse']:.1f}."
     close = (board["rmse"] <= best["rmse"] + best["spread"]).sum() - 1
     return (

@@ -91,7 +91,7 @@ def excerpt(book: Gradebook, most_scores: int, seed: int) -> Gradebook:
 def describe(part: Gradebook, whole: Gradebook) -> str:
     used, scores = part.fitted.sum(), whole.fitted.sum()
     amount = f"{used:,} scores" if used == scores else f"a sample of {used:,} of its {scores:,} scores"
-    students, tasks = part.fitted.any(axis=1).sum(), part.fitted.any(axis=0).sum()
+    students, tasks = part.active_students.sum(), part.started_tasks.sum()
     return f"{whole.title}: {amount}, from {students:,} students on {tasks:,} tasks."
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from psp_engine.errors import RunError
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import Forecast
+from psp_engine.insights.contacts import rounded_up
 from psp_engine.insights.forecasting.backtest import backtest, backtest_offering
 
 
@@ -17,6 +18,13 @@ def is_running(forecast: Forecast) -> bool:
 def chance(risk: float) -> str:
     """Claim no more certainty than real courses bear out."""
     return "under 1%" if risk < 0.01 else "over 95%" if risk > 0.95 else f"{risk:.0%}"
+
+
+def need(percent: float) -> str:
+    """Put a figure of `Forecast.needed` into words."""
+    if np.isnan(percent):
+        return "Not known yet"
+    return "Nothing more" if percent == 0 else "Out of reach" if np.isinf(percent) else rounded_up(percent)
 
 
 def forecast_notes(forecast: Forecast, history: Sequence[Gradebook], seed: int) -> dict[str, str]:

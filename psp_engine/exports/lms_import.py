@@ -4,9 +4,7 @@ Each file has one task and only the students with an approved mark for it, becau
 empty cell as an order to erase the grade that is there.
 """
 
-import csv
 import re
-from io import StringIO
 
 import pandas as pd
 
@@ -53,14 +51,8 @@ def import_file(reading: Reading, ledger: Ledger, task: str, system: str) -> byt
     table.insert(table.shape[1], header, pd.Series(values, table.index), allow_duplicates=True)
     if system == "Brightspace":
         table["End-of-Line Indicator"] = "#"
-    return _all_quoted(to_csv(table)) if system == "Blackboard" else to_csv(table)
-
-
-def _all_quoted(data: bytes) -> bytes:
-    """Blackboard's manual asks for quotation marks around every field of a CSV."""
-    rows = csv.reader(StringIO(data.decode("utf-8-sig")))
-    csv.writer(quoted := StringIO(), quoting=csv.QUOTE_ALL).writerows(rows)
-    return quoted.getvalue().encode("utf-8-sig")
+    # Blackboard's manual asks for quotation marks around every field.
+    return to_csv(table, quote_all=system == "Blackboard")
 
 
 def _identity(reading: Reading, ids: list[str], system: str, at_home: bool) -> pd.DataFrame:

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from psp_engine.department.rates import FEWEST_STUDENTS
-from psp_engine.exports.forecast_notes import forecast_notes
+from psp_engine.exports.forecast_notes import forecast_notes, need
 from psp_engine.exports.report import Bar, Part, Report, Table, worded
 from psp_engine.gradebook import Gradebook
 from psp_engine.gradebook.states import MEANINGS, CellState
 from psp_engine.insights import Forecast, Ledger
-from psp_engine.insights.contacts import rounded_up
 from psp_engine.insights.outline import time_order
 from psp_engine.insights.tasks.percents import percents
 
@@ -81,9 +80,9 @@ def _headlines(forecast: Forecast, row: int) -> dict[str, str]:
     if not ledger.to_come[row].any() or np.isnan(forecast.final[row]):
         return {"Grade": grade, "Pass mark": f"{policy.pass_mark:g}%"}
     low, final, high = (figure[row] for figure in (forecast.low, forecast.final, forecast.high))
-    need = "Nothing more" if needed == 0 else "Out of reach" if np.isinf(needed) else None
     return {
         "Grade so far": grade,
         "Forecast (80% range)": f"est. {final:.0f}% ({low:.0f} to {high:.0f})",
-        f"Needed to reach {policy.pass_mark:g}%": need or f"{rounded_up(needed)} on the work to come",
+        f"Needed to reach {policy.pass_mark:g}%": need(needed)
+        + " on the work to come" * bool(0 < needed < np.inf),
     }

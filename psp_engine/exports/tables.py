@@ -1,5 +1,6 @@
 """Write tables so that no spreadsheet can take a user's text for a formula."""
 
+import csv
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from io import BytesIO
@@ -19,10 +20,13 @@ def defuse(value: Any) -> Any:
     return value
 
 
-def to_csv(table: pd.DataFrame) -> bytes:
+def to_csv(table: pd.DataFrame, quote_all: bool = False) -> bytes:
     """Write the columns, not the index. The byte-order mark makes Excel read accents right."""
     safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(defuse))
-    return safe.rename(columns=defuse).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+    text = safe.rename(columns=defuse).to_csv(
+        index=False, lineterminator="\r\n", quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    )
+    return text.encode("utf-8-sig")
 
 
 @contextmanager

@@ -45,7 +45,7 @@ class Gradebook:
             raise GradebookError("Each student needs an id of their own, and each task a label of its own.")
         self._points = _frozen(_as_points(scores))
         if states is None:
-            states = np.where(np.isnan(self._points), CellState.BLANK, CellState.SCORED)
+            states = _plain_states(self._points)
         self._states = _frozen(np.array(states, dtype=np.int8))
         self._tasks = self._complete_tasks(_aligned(tasks, self._labels))
         self._students = self._complete_students(_aligned(students, self._ids))
@@ -139,12 +139,22 @@ class Gradebook:
     def replace(self, **changes: Any) -> "Gradebook":
         """Return a gradebook with some of the constructor's arguments changed.
 
-        New `scores` without new `states` are taken as scored or blank.
+        With new `scores` but no new `states`, a cell keeps its state unless its points have changed.
         """
         parts: dict[str, Any] = {"tasks": self._tasks, "students": self._students, "records": self._records}
         if "scores" not in changes:
             parts |= {"scores": self.scores, "states": self._states}
+        elif "states" not in changes:
+            parts["states"] = self._states_for(changes["scores"])
         return Gradebook(**{**parts, "title": self._title, **changes})
+
+    def _states_for(self, scores: pd.DataFrame) -> Ints:
+        rows = self._ids.get_indexer(scores.index.astype(str))
+        columns = self._labels.get_indexer(scores.columns.astype(str))
+        points, before = _as_points(scores), np.ix_(rows, columns)
+        same = np.isclose(points, self._points[before], 0, 0, equal_nan=True)
+        same &= np.outer(rows >= 0, columns >= 0)
+        return np.where(same, self._states[before], _plain_states(points))
 
     def __repr__(self) -> str:
         students, tasks = self.shape
@@ -159,6 +169,10 @@ def _as_points(scores: pd.DataFrame) -> Floats:
     if np.isinf(points).any():
         raise GradebookError("A score cannot be infinite.")
     return points
+
+
+def _plain_states(points: Floats) -> Ints:
+    return np.where(np.isnan(points), np.int8(CellState.BLANK), np.int8(CellState.SCORED))
 
 
 def _aligned(table: pd.DataFrame | None, index: pd.Index) -> pd.DataFrame:

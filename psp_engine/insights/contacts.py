@@ -95,7 +95,7 @@ class Reasons:
             yield "No work counts towards a grade."
         elif not self._ledger.to_come[row].any():
             yield f"The grade is {'below' if needed else 'at or above'} the pass mark of {pass_mark:g}%."
-        elif self._ledger.guessed.any():
+        elif np.isnan(needed):
             return
         elif np.isinf(needed):
             yield "Cannot pass on the remaining work alone."
@@ -123,7 +123,7 @@ def draft_message(forecast: Forecast, student: str, name: str) -> str:
         facts.append(
             f"I have no work from you for {', '.join(missed[:4])}{more}; do tell me if that is wrong."
         )
-    if 0 < needed < np.inf and not ledger.guessed.any():
+    if 0 < needed < np.inf:
         facts.append(f"An average of {rounded_up(needed)} on the remaining work would be a pass.")
     return "\n\n".join(
         [

@@ -6,7 +6,7 @@ import pandas as pd
 from psp_engine.errors import RunError
 from psp_engine.evaluation import RunResult
 from psp_engine.gradebook import Gradebook
-from psp_engine.insights.grades.policy import ROUNDING
+from psp_engine.metrics import in_range
 
 SMALLEST_GROUP = 5
 POOLED = "Smaller groups together"
@@ -40,7 +40,7 @@ def errors_by_group(result: RunResult, column: str) -> pd.DataFrame:
     groups = groups.mask(groups.isin(sizes.index[small]), POOLED)
     actual = book.points[held.rows, held.columns]
     errors = (held.predicted - actual) / book.scale[held.columns] * 100
-    covered = (held.low - ROUNDING <= actual) & (actual <= held.high + ROUNDING)
+    covered = in_range(actual, held.low, held.high)
     cells = pd.DataFrame({"row": held.rows, "error": errors, "square": errors**2, "covered": covered})
     table = cells.groupby(groups.to_numpy()[held.rows]).agg(
         students=("row", "nunique"),

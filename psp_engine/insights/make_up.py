@@ -40,7 +40,7 @@ def open_cells(ledger: Ledger) -> pd.DataFrame:
         "not handed in": whole.missed,
         "zero": whole.earned & (whole.marks == 0),
     }
-    usable = book.fitted.any(axis=0) & ~ledger.scheme.bonus
+    usable = book.started_tasks & ~ledger.scheme.bonus
     rank = np.select(list(states.values()), range(len(states)), len(states))
     rows, columns = np.nonzero((rank < len(states)) & usable)
     order = np.lexsort((columns, -whole.shares.max(axis=0)[columns], rank[rows, columns]))

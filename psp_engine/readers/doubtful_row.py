@@ -1,7 +1,7 @@
 """Judge a row that is not plainly a student's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,14 +32,17 @@ class DoubtfulRow:
     label: str
 
     def verdict(
-        self, among_summaries: bool, maxima_found: bool, answers: Mapping[str, str], report: Report
+        self, among_summaries: bool, found: Collection[str], answers: Mapping[str, str], report: Report
     ) -> tuple[str | None, str | None]:
-        """Return the row's fact about tasks, or else why it is set aside. A student has neither."""
+        """Return the row's fact about tasks, or else why it is set aside. A student has neither.
+
+        `found` names the facts that earlier rows gave.
+        """
         name, fact = fold(self.label), look_up(TASK_FACTS, self.label)
         first = bool((self.row <= self.students[:1]).all())
 
-        def is_student(key: str) -> bool:
-            options = {"no": "No, it describes the tasks", "yes": "Yes, a student"}
+        def is_student(key: str, assumed: str = "no") -> bool:
+            options = {assumed: ""} | {"no": "No, it describes the tasks", "yes": "Yes, a student"}
             return report.ask(answers, key, f"Is row {self.row + 1} a student?", options) == "yes"
 
         if name in _ALSO_NAMES:
@@ -49,7 +52,10 @@ class DoubtfulRow:
             if not among_summaries and len(self.identity) < 2 and is_student(f"student:{name}"):
                 return None, None
             return fact if first or not among_summaries else None, _SUMMARY
-        if first and not maxima_found:
+        assumed = None if first or among_summaries or fact in found else self._namesake(name, fact)
+        if assumed and is_student(f"student:{name}", assumed):
+            return None, None
+        if first and "max_points" not in found:
             if name.startswith("total") and not fact and not self._sums_up():
                 return "max_points", None
             if self._nameless and not np.isnan(number_in(self.label)) and self._bounds(np.fmax):
@@ -59,6 +65,18 @@ class DoubtfulRow:
     @property
     def _nameless(self) -> bool:
         return bool(self.identity) and not self.table.grid.codes[self.row, self.identity].any()
+
+    def _namesake(self, name: str, fact: str | None) -> str | None:
+        """Marks and Suma are names too. If this row may be such a student's, return the likelier answer."""
+        if not (fact or (name.isalpha() and SUMMARY_ROW.fullmatch(name))):
+            return None
+        if np.isnan(self._with_others()[0]).all():
+            return None
+        if fact == "max_points":
+            return None if self._bounds(np.fmax) else "yes"
+        if not np.isin([self.row - 1, self.row + 1], self.students).all() or self._sums_up():
+            return None
+        return "yes" if fact else "no"
 
     def _other_reason(self) -> str | None:
         cells = self.table.grid.row(self.row)

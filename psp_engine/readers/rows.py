@@ -36,7 +36,7 @@ def split_rows(
     for row, label in doubtful.items():
         doubt = DoubtfulRow(table, identity, students, row, label)
         among_summaries = row - 1 in keyworded or row + 1 in keyworded
-        fact, reason = doubt.verdict(among_summaries, "max_points" in facts, answers, report)
+        fact, reason = doubt.verdict(among_summaries, facts, answers, report)
         if fact:
             facts.setdefault(fact, grid.row(row))
             reason = f"the tasks' {_FACT_NAMES[fact]}"

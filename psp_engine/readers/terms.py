@@ -31,6 +31,11 @@ def in_order(terms: Iterable[str]) -> list[str]:
     return sorted(terms, key=lambda term: (*_when(fold(term.lower()), with_seasons), term))
 
 
+def year_of(term: str) -> int:
+    """Return 0 if the term names no year."""
+    return _when(fold(term.lower()), True)[0]
+
+
 def _month(words: list[str]) -> int:
     return next((month for word in words for name, month in _SEASONS.items() if re.fullmatch(name, word)), 0)
 

@@ -10,14 +10,14 @@ import pandas as pd
 from psp_engine.errors import Cancelled, RunError
 from psp_engine.evaluation import Run, RunSettings
 from psp_engine.evaluation.feasibility import require_learnable
+from psp_engine.evaluation.run import BASELINES
 from psp_engine.gradebook import CellState, Gradebook
 from psp_engine.methods.registry import method_type
-from psp_engine.metrics import accuracy, mae, rmse
+from psp_engine.metrics import accuracy, in_range, mae, rmse
 from psp_engine.transcripts.planning import plan_run
 from psp_engine.workers import WorkerChoice
 
 DEFAULT_METHODS = ("grmf", "rmf_mm", "grals")
-BASELINES = ("task_mean", "z_score")
 LAST_TERMS = 6
 # A summer session with a handful of grades would give figures that mean nothing.
 _FEWEST_TESTED = 20
@@ -127,7 +127,7 @@ class TermByTerm:
             estimates, grades = result.estimates, tested["points"].to_numpy()
             errors = estimates.predicted - grades
             figures = {"err1": mae(errors), "rmse": rmse(errors), "acc": accuracy(errors)}
-            figures["coverage"] = float(np.mean((estimates.low <= grades) & (grades <= estimates.high)))
+            figures["coverage"] = float(in_range(grades, estimates.low, estimates.high).mean())
             yield {"term": term, "method": name, "title": kind.title} | sizes | figures
 
     def _as_of(self, records: pd.DataFrame) -> Gradebook:

@@ -10,7 +10,7 @@ from psp_engine.insights import CourseSetup, GradePolicy
 from psp_engine.readers import Corrections, Source
 from psp_engine.workspace.course_file import export_course
 from sample_data import SMALL_CLASS
-from tests.workspace.weeks import SETUP, TASK_TABLE, export, other_subject, table
+from tests.workspace.weeks import MARK, SETUP, TASK_TABLE, export, other_subject, table
 
 ENDLESS = RunSettings("gak", "paper")
 CORRECTIONS = Corrections(maxima={"Quiz 1": 12})
@@ -21,7 +21,7 @@ def physics(desk):
     """The id of the open course, which has been set up."""
     open_sources(desk, [export(table(7)), TASK_TABLE])
     desk.revise(desk.reading.corrected(CORRECTIONS))
-    desk.choose("course_setup", SETUP)
+    desk.set_setup(SETUP)
     return desk.course.id
 
 
@@ -47,7 +47,7 @@ def test_everything_decided_survives_a_restart(desk, physics):
     desk.set_history([desk.book.replace(scores=desk.book.scores / 2, title="Last year")])
     desk.start_run(RunSettings("z_score")).job.wait()
     after = restarted(desk, physics)
-    assert (after.reading.corrections, after.choice("course_setup")) == (CORRECTIONS, SETUP)
+    assert (after.reading.corrections, after.setup) == (CORRECTIONS, SETUP)
     assert [(book.title, book.digest) for book in after.history] == [("Last year", desk.history[0].digest)]
     assert after.result.estimates.all_rows().equals(desk.result.estimates.all_rows())
 
@@ -55,7 +55,7 @@ def test_everything_decided_survives_a_restart(desk, physics):
 def test_samples_are_not_stored_and_do_not_touch_the_course_that_was_open(desk, physics):
     before = desk.shelf.store.path.read_bytes()
     open_sample(desk, SMALL_CLASS)
-    desk.choose("course_setup", CourseSetup())
+    desk.set_setup(CourseSetup())
     desk.start_run(RunSettings("z_score")).job.wait()
     assert desk.shelf.store.path.read_bytes() == before
 
@@ -68,10 +68,10 @@ def test_looking_at_pages_writes_nothing(desk, physics, open_page):
 
 def test_an_export_finds_its_own_course_whichever_is_open(desk, physics):
     open_sources(desk, [export(other_subject(7))])
-    assert desk.choice("course_setup") == CourseSetup()
+    assert desk.setup == CourseSetup()
     for _ in range(2):
         open_sources(desk, [export(table(9), "export (3).csv")])
-    assert (desk.course.id, len(desk.course.uploads), desk.choice("course_setup")) == (physics, 2, SETUP)
+    assert (desk.course.id, len(desk.course.uploads), desk.setup) == (physics, 2, SETUP)
     assert list(desk.book.tasks.loc["Quiz 1", ["max_points", "category"]]) == [12, "Quiz"]
     assert titles(desk) == ["Physics", "Physics (2)"]
 
@@ -79,15 +79,15 @@ def test_an_export_finds_its_own_course_whichever_is_open(desk, physics):
 def test_a_match_can_be_undone_and_made_again_by_hand(desk, physics, open_page):
     digest, later = desk.book.digest, export(table(9), "Later.csv")
     open_sources(desk, [later])
-    desk.choose("course_setup", SETUP.withdraw("S677474", "Lab 1"))
+    desk.set_setup(SETUP.withdraw("S677474", "Lab 1"))
     app = click(open_page("gradebook"), "This is another course")
-    assert (desk.course.title, desk.choice("course_setup")) == ("Later", CourseSetup())
+    assert (desk.course.title, desk.setup) == ("Later", CourseSetup())
     original = restarted(desk, physics)
-    assert (original.book.digest, original.choice("course_setup")) == (digest, SETUP)
+    assert (original.book.digest, original.setup) == (digest, SETUP)
     open_sources(desk, [later])
     assert desk.course.title == "Later"
     click(app.run(), "File it under Physics")
-    assert (titles(desk), desk.reading.source, desk.choice("course_setup")) == (["Physics"], later, SETUP)
+    assert (titles(desk), desk.reading.source, desk.setup) == (["Physics"], later, SETUP)
 
 
 @pytest.mark.parametrize("cells", [table(9), other_subject(9)], ids=["same course", "another"])
@@ -121,22 +121,22 @@ def test_a_tab_that_is_behind_cannot_change_the_course_that_another_opened(desk,
 
 def test_an_import_is_added_beside_the_course_it_came_from(desk, physics):
     open_course_file(desk, [Source("Physics.psp", export_course(desk.course))])
-    assert (titles(desk), desk.choice("course_setup")) == (["Physics", "Physics (2)"], SETUP)
+    assert (titles(desk), desk.setup) == (["Physics", "Physics (2)"], SETUP)
 
 
 def test_a_course_whose_policy_no_longer_fits_can_be_restored(desk, physics):
     unfit = CourseSetup(GradePolicy(category_weights={"Since renamed": 100}))
-    desk.choose("course_setup", unfit)
+    desk.set_setup(unfit)
     open_course_file(desk, [Source("Physics.psp", export_course(desk.course))])
-    assert (desk.course.title, desk.choice("course_setup")) == ("Physics (2)", unfit)
+    assert (desk.course.title, desk.setup) == ("Physics (2)", unfit)
 
 
 def test_tasks_that_appear_come_out_of_the_share_not_listed_yet(desk):
     cells = table().iloc[:, [0, 3, 6]]  # Three homeworks, each out of 20.
     open_sources(desk, [export(cells.iloc[:, :2])])
-    desk.choose("course_setup", CourseSetup(GradePolicy(unlisted=60)))
+    desk.set_setup(CourseSetup(GradePolicy(unlisted=60)))
     open_sources(desk, [export(cells)])
-    assert desk.choice("course_setup").policy.unlisted == 40
+    assert desk.setup.policy.unlisted == 40
 
 
 def test_reports_carry_the_name_of_the_course_not_of_the_latest_file(desk):
@@ -153,7 +153,7 @@ def test_work_goes_on_beside_a_damaged_file_and_is_saved_once_it_is_moved_away(d
     path.write_bytes(b"damaged" * 100)
     assert "damaged" in open_page("gradebook").warning[0].value
     open_sources(desk, [export(table(7))])
-    desk.choose("course_setup", SETUP)
+    desk.set_setup(SETUP)
     desk.start_run(RunSettings("z_score")).job.wait()
     app = open_page("scores")
     assert "Not saved" in app.sidebar.warning[0].value
@@ -184,3 +184,15 @@ def test_the_news_names_nobody_while_names_are_hidden(desk, physics, open_page):
     assert named()
     desk.choose("hide_names", True, lasting=True)
     assert not named()
+
+
+def test_an_approved_mark_back_from_the_lms_stays_an_estimate(desk):
+    open_sources(desk, [export(table(7)), TASK_TABLE])
+    desk.set_setup(SETUP)
+    later = table(9)
+    later.loc[MARK.student, MARK.task] = str(MARK.chosen.points)
+    open_sources(desk, [export(later)])
+    assert desk.reading.book.scores.loc[MARK.student, MARK.task] == MARK.chosen.points
+    assert desk.book.scores.isna().loc[MARK.student, MARK.task]
+    desk.set_setup(SETUP.withdraw(MARK.student, MARK.task))
+    assert desk.book.digest == desk.reading.book.digest

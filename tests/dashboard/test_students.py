@@ -3,7 +3,6 @@
 import pytest
 
 from dashboard.components.students.comparison import Comparison
-from dashboard.components.students.course import setup_of
 from dashboard.opening import open_sample, open_sources
 from psp_engine.evaluation import RunSettings
 from psp_engine.insights import GradePolicy
@@ -104,7 +103,7 @@ def test_a_policy_takes_effect_when_applied_unless_it_cannot_grade(class_desk, o
     for weighting, kept in (("categories", None), ("points", "points")):
         labelled(app.radio, "Grade by").set_value(weighting)
         labelled(app.button, "Apply").click().run()
-        assert (setup_of(class_desk).policy.weighting, bool(app.error)) == (kept, kept is None)
+        assert (class_desk.setup.policy.weighting, bool(app.error)) == (kept, kept is None)
 
 
 def test_a_policy_is_kept_when_the_next_click_comes_before_the_page_is_drawn(class_desk, open_page):
@@ -114,19 +113,19 @@ def test_a_policy_is_kept_when_the_next_click_comes_before_the_page_is_drawn(cla
     labelled(app.button, "Apply").click()
     class_desk.choose("students_view", "By group")
     app.run()
-    assert setup_of(class_desk).policy == GradePolicy(pass_mark=55)
+    assert class_desk.setup.policy == GradePolicy(pass_mark=55)
 
 
 def test_nothing_is_approved_until_a_method_is_chosen(class_desk, open_page):
     class_desk.choose("students_view", "Excused or missed")
     app = open_page("students")
     labelled(app.button, "Approve").click().run()
-    assert setup_of(class_desk).approved == ()
+    assert class_desk.setup.approved == ()
     labelled(app.radio, "Method").set_value("reweight")
     labelled(app.button, "Approve").click().run()
-    assert [mark.method for mark in setup_of(class_desk).approved] == ["reweight"]
+    assert [mark.method for mark in class_desk.setup.approved] == ["reweight"]
     labelled(app.button, "Withdraw").click().run()
-    assert setup_of(class_desk).approved == ()
+    assert class_desk.setup.approved == ()
 
 
 def test_the_comparison_reuses_a_finished_run_of_this_gradebook_only(class_desk):

@@ -31,7 +31,7 @@ def only_term(review):
 
 
 def test_a_finished_course_has_the_figures_worked_out_by_hand():
-    book = finished_course(200)
+    book = finished_course(200).replace(title="CS1 Fall 2024")
     term = only_term(unmeasured(book, pass_marks={"*": 50}))
     assert (term.students, term.basis) == (200, "actual")
     assert term.failure.share == np.mean(final_grades(book) < 50)
@@ -76,6 +76,20 @@ def test_a_large_class_with_few_marks_gives_none_of_them_away():
     scores.iloc[3:] = np.nan
     term = only_term(unmeasured(book.replace(scores=scores)))
     assert (term.students, term.failure, term.median) == (30, None, None)
+
+
+def test_an_export_that_may_be_from_mid_term_is_not_taken_as_finished():
+    book = graded("Course", 40, 10)
+    quizzes = book.replace(scores=book.scores[["Quiz 1", "Quiz 2"]])
+    assert only_term(unmeasured(quizzes)).basis == "so far"
+    assert only_term(unmeasured(quizzes.replace(title="Course Fall 2019"))).basis == "actual"
+
+
+def test_a_past_term_is_finished_despite_a_small_task_that_was_never_held():
+    earlier, latest = graded("Art Fall 2023", 40, 10), graded("Art Fall 2024", 40, 10, seed=1)
+    tasks = pd.DataFrame({"max_points": [100, 100, 100, 20]}, [*earlier.tasks.index, "Survey"])
+    earlier = earlier.replace(scores=earlier.scores.assign(Survey=np.nan), tasks=tasks)
+    assert [term.basis for term in unmeasured(earlier, latest).courses[0].terms] == ["actual", "actual"]
 
 
 def test_nobody_is_said_to_fail_by_an_assumed_pass_mark():

@@ -52,3 +52,10 @@ def test_a_number_and_a_category_weigh_the_same_as_side_columns():
 def test_a_task_without_scores_is_sized_like_its_kind():
     scores = pd.DataFrame({"Quiz 1": [8, 10], "Quiz 2": [9, 10], "Exam 1": [71, 95], "Exam 2": np.nan})
     assert Gradebook(scores).tasks["max_points"].tolist() == [10, 10, 100, 100]
+
+
+def test_new_scores_keep_the_states_of_unchanged_cells():
+    excused = CellState.EXCUSED
+    book = Gradebook(pd.DataFrame({"a": [np.nan, np.nan], "b": [1, 2]}), states=[[excused, 0], [excused, 0]])
+    changed = book.replace(scores=pd.DataFrame({"new": [np.nan, np.nan], "a": [np.nan, 5]}))
+    assert changed.states.tolist() == [[CellState.BLANK, excused], [CellState.BLANK, CellState.SCORED]]

@@ -225,3 +225,12 @@ def test_a_task_of_zeros_counts_in_the_grade_only_once_confirmed():
     assert Ledger.of(read(source).book).current.tolist() == [90, 70]
     confirmed = read(source, corrections=Corrections(answers={"zeros:Essay (10)": "zeros"}))
     assert Ledger.of(confirmed.book).current.tolist() == [45, 35]
+
+
+@pytest.mark.parametrize(("surname", "kept"), [("Marks", True), ("Due", True), ("Suma", False)])
+def test_a_name_that_is_also_a_keyword_is_asked_about(surname, kept):
+    text = f"Name,Quiz 1,Quiz 2,Exam\nAdams,9,8,80\nBrown,7,10,92\n{surname},6,7,64\nYoung,10,9,88\n"
+    reading = reading_of(text)
+    assert (surname in reading.book.students.index) == kept
+    assert reading.book.tasks["max_points"].tolist() == [10, 10, 100]
+    assert [question.text for question in reading.open_questions] == ["Is row 4 a student?"]

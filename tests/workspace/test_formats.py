@@ -139,7 +139,8 @@ def test_a_version_1_workspace_still_opens(tmp_path):
         db.executescript(Path(__file__).with_name("version_1.sql").read_text())
     (entry,) = store.entries()
     course = load(store, entry.id)
-    assert (course.title, len(course.uploads), course.latest.setup) == ("Physics", 2, SETUP)
+    assert (course.title, len(course.uploads)) == ("Physics", 2)
+    assert course.latest.setup == replace(SETUP, policy=replace(SETUP.policy, extra_credit=()))
     assert course.latest.filter.student_activity == 0.25
     assert course.latest.read().book.tasks["max_points"]["Quiz 1"] == 12
     assert course.latest.offerings[0].shape == (6, 4)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.components.department import state
 from dashboard.components.department.state import Department
-from dashboard.components.page import plain_errors, watch
+from dashboard.components.page import beside_stop, plain_errors, watch
 from dashboard.components.uploads import take_files
 from dashboard.desk import Desk
 from dashboard.hosting import HOSTING, Mode, uploads_allowed
@@ -59,10 +59,8 @@ def show_progress(desk: Desk, department: Department, reading: bool) -> None:
         st.progress(survey.fraction, "Waiting its turn" if job.queued else doing)
 
     if not job.done:
-        bar, stop = st.columns([5, 1], vertical_alignment="center")
-        with bar:
+        with beside_stop(job):
             watch(job, draw)
-        stop.button("Stop", icon=":material/stop:", on_click=job.cancel, width="stretch")
     elif survey.fraction < 1:
         with st.container(horizontal=True, vertical_alignment="center"):
             reason = job.error or "The review was stopped before every course's predictions were measured."

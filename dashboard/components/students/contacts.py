@@ -13,7 +13,6 @@ from dashboard.components.students.course import (
     least_risk_of,
     ledger_of,
     likely,
-    setup_of,
 )
 from dashboard.components.students.doubts import show_doubts
 from dashboard.desk import Desk
@@ -38,7 +37,7 @@ _HEADERS = {
 
 
 def show_contacts(desk: Desk, book: Gradebook) -> None:
-    forecast, setup = forecast_of(desk, book), setup_of(desk)
+    forecast, setup = forecast_of(desk, book), desk.setup
     least_risk = least_risk_of(desk)
     listed = desk.cached(
         ("contacts", setup.to_json(), least_risk, desk.filter),
@@ -66,7 +65,7 @@ def show_contacts(desk: Desk, book: Gradebook) -> None:
 
 
 def _show_headline(desk: Desk, book: Gradebook, forecast: Forecast, listed: pd.DataFrame) -> None:
-    policy = setup_of(desk).policy
+    policy = desk.setup.policy
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.metric("To contact", f"{len(listed):,} of {book.shape[0]:,}", width="content")
         st.metric(
@@ -98,7 +97,7 @@ def _show_headline(desk: Desk, book: Gradebook, forecast: Forecast, listed: pd.D
             )
             _offer_csv("Download the list", _for_people(desk, book, listed), f"{book.title} contact list.csv")
     st.caption(escape_markdown(f"{policy.describe(book)} {forecast.basis}"))
-    if policy.unlisted or not (forecast.ledger.to_come.all(axis=0).any() or setup_of(desk).blanks.ended):
+    if policy.unlisted or not (forecast.ledger.to_come.all(axis=0).any() or desk.setup.blanks.ended):
         st.number_input(
             "Share of the grade from tasks not in this file yet (%)",
             0.0,

@@ -15,17 +15,9 @@ from psp_engine.insights import CourseSetup, Forecast, Ledger, forecast
 from psp_engine.insights.contacts import LEAST_RISK
 
 
-def setup_of(desk: Desk) -> CourseSetup:
-    return desk.choice("course_setup") or CourseSetup()
-
-
-def keep_setup(desk: Desk, setup: CourseSetup) -> None:
-    desk.choose("course_setup", setup)
-
-
 def adopt_setup(desk: Desk, book: Gradebook, setup: CourseSetup) -> None:
     Ledger.of(book, setup)  # Refuses a set-up that cannot grade this book.
-    keep_setup(desk, setup)
+    desk.set_setup(setup)
 
 
 def least_risk_of(desk: Desk) -> float:
@@ -34,22 +26,22 @@ def least_risk_of(desk: Desk) -> float:
 
 
 def change_policy(desk: Desk, **changes: Any) -> None:
-    setup = setup_of(desk)
-    keep_setup(desk, replace(setup, policy=replace(setup.policy, **changes)))
+    setup = desk.setup
+    desk.set_setup(replace(setup, policy=replace(setup.policy, **changes)))
 
 
 def change_blanks(desk: Desk, **changes: Any) -> None:
-    setup = setup_of(desk)
-    keep_setup(desk, replace(setup, blanks=replace(setup.blanks, **changes)))
+    setup = desk.setup
+    desk.set_setup(replace(setup, blanks=replace(setup.blanks, **changes)))
 
 
 def ledger_of(desk: Desk, book: Gradebook) -> Ledger:
-    setup = setup_of(desk)
+    setup = desk.setup
     return desk.cached(("ledger", setup.to_json()), lambda: Ledger.of(book, setup))
 
 
 def forecast_of(desk: Desk, book: Gradebook) -> Forecast:
-    setup = setup_of(desk)
+    setup = desk.setup
     return desk.cached(("forecast", setup.to_json()), lambda: forecast(book, desk.history, setup=setup))
 
 

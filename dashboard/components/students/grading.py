@@ -1,13 +1,12 @@
 """Edit the grading policy and what blanks mean, and check the result against the LMS."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
 import streamlit as st
 
 from dashboard.components.page import bound
-from dashboard.components.students.course import adopt_setup, change_blanks, ledger_of, setup_of
+from dashboard.components.students.course import adopt_setup, change_blanks, ledger_of
 from dashboard.components.students.policy_form import show_policy
 from dashboard.components.uploads import take_files
 from dashboard.desk import Desk
@@ -85,15 +84,12 @@ def _show_blanks(desk: Desk, ledger: Ledger) -> None:
 
 def _show_saving(desk: Desk, book: Gradebook) -> None:
     def load(sources: list["Source"]) -> None:
-        adopt_setup(desk, book, CourseSetup.from_json(sources[0].data))
+        adopt_setup(desk, book, desk.setup.with_rules_of(CourseSetup.from_json(sources[0].data)))
 
-    setup = setup_of(desk)
-    if desk.hide_names:
-        setup = replace(setup, approved=(), blanks=replace(setup.blanks, cells={}))
+    setup = CourseSetup().with_rules_of(desk.setup)
     with st.expander("Use this set-up in another course", icon=":material/save:"):
         st.download_button(
             "Download the set-up", setup.to_json(), f"{book.title} set-up.json", on_click="ignore"
         )
-        if desk.hide_names:
-            st.caption("While names are hidden, decisions about single students are left out of the file.")
+        st.caption("It holds the rules on this page, and nothing about single students.")
         take_files("Load a set-up", "setup_file", load, type="json")

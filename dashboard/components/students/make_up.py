@@ -6,9 +6,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from dashboard.components.page import empty_state, plain_errors, remembered, watch
+from dashboard.components.page import beside_stop, empty_state, plain_errors, remembered, watch
 from dashboard.components.students.comparison import Comparison
-from dashboard.components.students.course import keep_setup, ledger_of, not_yet, setup_of
+from dashboard.components.students.course import ledger_of, not_yet
 from dashboard.components.students.doubts import show_doubts
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
@@ -61,7 +61,7 @@ def _pick_cell(desk: Desk, book: Gradebook, cells: pd.DataFrame) -> tuple[str, s
         task = st.selectbox(
             "Assessment", tasks, width=300, **remembered(desk, "make_up_task", tasks[0], tasks)
         )
-        here = cells[cells["task"] == task]
+        here = cells[cells["task"] == task].sort_values("student", key=lambda ids: ids.map(names))
         labels = {
             student: f"{names[student]} · {state}"
             for student, state in zip(here["student"], here["state"], strict=True)
@@ -99,9 +99,7 @@ def _show_approval(desk: Desk, ledger: Ledger, student: str, task: str, options:
     def store() -> None:
         if method := st.session_state[f"{form}_method"]:
             note = st.session_state[f"{form}_note"]
-            keep_setup(
-                desk, approve(replace(ledger, setup=setup_of(desk)), student, task, method, options, note)
-            )
+            desk.set_setup(approve(replace(ledger, setup=desk.setup), student, task, method, options, note))
 
     with st.form(form):
         methods = [option.method for option in options]
@@ -131,10 +129,8 @@ def _describe(option: Option, maximum: float) -> dict[str, str]:
 def _show_testing(desk: Desk, comparison: Comparison) -> None:
     job, missing = desk.job("comparison"), ", ".join(METHODS[name] for name in comparison.missing)
     if job and not job.done:
-        bar, stop = st.columns([5, 1], vertical_alignment="center")
-        with bar:
+        with beside_stop(job):
             watch(job, lambda: st.progress(comparison.fraction, "Testing the methods on this class…"))
-        stop.button("Stop", icon=":material/stop:", on_click=job.cancel, width="stretch")
     elif missing:
         st.button(
             f"Compare with {missing}",
@@ -174,8 +170,8 @@ def _show_approved(desk: Desk, ledger: Ledger) -> None:
             st.button(
                 "Withdraw",
                 key=f"withdraw_{place}",
-                on_click=keep_setup,
-                args=(desk, ledger.setup.withdraw(mark.student, mark.task)),
+                on_click=desk.set_setup,
+                args=(ledger.setup.withdraw(mark.student, mark.task),),
             )
 
 

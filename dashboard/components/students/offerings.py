@@ -9,7 +9,6 @@ import streamlit as st
 from dashboard.charts.forecasts import backtest_chart
 from dashboard.charts.style import show
 from dashboard.components.page import remembered
-from dashboard.components.students.course import keep_setup, setup_of
 from dashboard.components.uploads import take_files
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
@@ -44,7 +43,7 @@ def _add(desk: Desk, book: Gradebook, sources: list[Source]) -> None:
 
 
 def _show_offering(desk: Desk, book: Gradebook, earlier: Gradebook, place: int) -> None:
-    setup = setup_of(desk)
+    setup = desk.setup
     corrections = setup.matches.get(earlier.digest, {})
     matches = match_tasks(book, earlier, corrections)
     matched = sum(other is not None for other in matches.values())
@@ -63,8 +62,8 @@ def _show_offering(desk: Desk, book: Gradebook, earlier: Gradebook, place: int) 
         picked = (other if isinstance(other, str) else None for other in edited["Earlier task"])
         changes = {task: other for task, other in zip(matches, picked, strict=True) if other != matches[task]}
         if changes:
-            keep_setup(
-                desk, replace(setup, matches={**setup.matches, earlier.digest: {**corrections, **changes}})
+            desk.set_setup(
+                replace(setup, matches={**setup.matches, earlier.digest: {**corrections, **changes}})
             )
             st.rerun()
         others = [other for other in desk.history if other is not earlier]
@@ -74,7 +73,7 @@ def _show_offering(desk: Desk, book: Gradebook, earlier: Gradebook, place: int) 
 
 
 def _show_backtest(desk: Desk, book: Gradebook) -> None:
-    setup, history = setup_of(desk), desk.history
+    setup, history = desk.setup, desk.history
     titles = {-1: "This course so far"} | {place: earlier.title for place, earlier in enumerate(history)}
     place = st.selectbox(
         "Replay",

@@ -14,16 +14,15 @@ from dashboard.components.students.course import (
     forecast_of,
     ledger_of,
     likely,
-    setup_of,
 )
 from dashboard.components.students.doubts import show_doubts
 from dashboard.components.students.reports import offer_student_report
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
-from psp_engine.exports.forecast_notes import chance
+from psp_engine.exports.forecast_notes import chance, need
 from psp_engine.gradebook import Gradebook
 from psp_engine.insights import Forecast, Ledger
-from psp_engine.insights.contacts import Reasons, rounded_up
+from psp_engine.insights.contacts import Reasons
 from psp_engine.insights.grades.setup import BLANK_CHOICES
 from psp_engine.insights.student import levers, strengths, trajectory, what_if
 
@@ -77,8 +76,7 @@ def _show_figures(forecast: Forecast, row: int) -> None:
         help="An estimate that allows for work never being handed in, and its 80% range.",
     )
     figure("Chance of failing", chance(forecast.risk[row]))
-    need = "Nothing" if needed == 0 else "Out of reach" if np.isinf(needed) else rounded_up(needed)
-    figure("Needed to pass", need, help="The average on all the work still to come.")
+    figure("Needed to pass", need(needed), help="The average on all the work still to come.")
 
 
 def _with_letter(ledger: Ledger, percent: float) -> str:
@@ -137,7 +135,7 @@ def _show_what_if(forecast: Forecast, student: str) -> None:
 
 
 def _show_blanks(desk: Desk, ledger: Ledger, student: str) -> None:
-    book, row, rules = ledger.book, ledger.row_of(student), setup_of(desk).blanks.cells
+    book, row, rules = ledger.book, ledger.row_of(student), desk.setup.blanks.cells
     approved = {mark.task for mark in ledger.approved if mark.student == student}
     tasks = [task for task in book.tasks.index[~book.fitted[row]] if task not in approved]
     if not tasks:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard.components.students.course import adopt_setup, setup_of
+from dashboard.components.students.course import adopt_setup
 from dashboard.desk import Desk
 from dashboard.text import escape_markdown
 from psp_engine.errors import PspError
@@ -19,7 +19,7 @@ _REFUSAL = "policy_refusal"
 
 
 def show_policy(desk: Desk, book: Gradebook) -> None:
-    policy, tasks = setup_of(desk).policy, book.tasks
+    policy, tasks = desk.setup.policy, book.tasks
     form = f"policy_{hash((book.digest, repr(policy)))}"
     weightings = [name for name in _WEIGHTINGS if name != "tasks" or (tasks["weight"] > 0).any()]
     percent: dict[str, Any] = {"min_value": 0.0, "step": 5.0, "format": "%g", "width": 160}
@@ -60,7 +60,7 @@ def show_policy(desk: Desk, book: Gradebook) -> None:
         left.multiselect(
             "Extra credit",
             tasks.index,
-            [task for task in policy.extra_credit if task in tasks.index],
+            policy.extra_credit_in(book),
             key=f"{form}_extra",
             help="Adds to the points earned, not to the points possible. A task out of 0 always does.",
         )
@@ -87,7 +87,7 @@ def _letters(policy: GradePolicy) -> pd.DataFrame:
 
 def _apply(desk: Desk, book: Gradebook, shown: GradePolicy, form: str) -> None:
     try:
-        adopt_setup(desk, book, replace(setup_of(desk), policy=_entered(book, shown, form)))
+        adopt_setup(desk, book, replace(desk.setup, policy=_entered(book, shown, form)))
     except PspError as error:
         st.session_state[_REFUSAL] = str(error)
 
@@ -107,11 +107,12 @@ def _entered(book: Gradebook, shown: GradePolicy, form: str) -> GradePolicy:
     if (weighting, weights) == (GradePolicy().weighting_for(book), GradePolicy().weights_for(book)):
         weighting, weights = None, {}
     letters = _edited(_letters(shown), fields[f"{form}_letters"]).dropna()
+    extra = fields[f"{form}_extra"]
     return GradePolicy(
         weighting,
         weights,
         {str(name): int(count) for name, count in categories["Drop lowest"].dropna().items() if count},
-        tuple(fields[f"{form}_extra"]),
+        None if extra == GradePolicy().extra_credit_in(book) else tuple(extra),
         dict(zip(letters["Letter"], map(float, letters["From (%)"]), strict=True)),
         pass_mark=fields[f"{form}_pass"],
         unlisted=fields[f"{form}_unlisted"],

@@ -1,7 +1,7 @@
 """The course's and a student's report, with names as they are on screen."""
 
 from dashboard.components.reports import offer_report
-from dashboard.components.students.course import least_risk_of, setup_of
+from dashboard.components.students.course import least_risk_of
 from dashboard.desk import Desk
 from psp_engine.exports.course_report import course_report
 from psp_engine.exports.student_report import student_report
@@ -10,7 +10,7 @@ from psp_engine.insights import Forecast, forecast
 
 
 def offer_course_report(desk: Desk, book: Gradebook) -> None:
-    setup, history, names = setup_of(desk), desk.history, desk.names(book)
+    setup, history, names = desk.setup, desk.history, desk.names(book)
     least_risk = least_risk_of(desk)
     offer_report(
         "Course report",

@@ -10,6 +10,7 @@ from scipy.special import expit
 from psp_engine.arrays import Floats
 from psp_engine.errors import RunError
 from psp_engine.gradebook import Gradebook
+from psp_engine.gradebook.likeness import share_their_marks
 from psp_engine.insights.forecasting.assumption import Assumption
 from psp_engine.insights.forecasting.history import Lessons, learn, rescale
 from psp_engine.insights.forecasting.matching import match_tasks
@@ -45,13 +46,15 @@ def forecast(
         setup = replace(setup, policy=replace(setup.policy, pass_mark=pass_mark))
     if seed < 0:
         raise RunError("The seed must be 0 or more.")
+    if book.records is not None:
+        raise RunError("A transcript has no course grade to forecast.")
     require_other_terms(book, history)
     ledger = Ledger.of(*with_unlisted_work(book, setup))
     return project(ledger, [earlier_marks(ledger, earlier) for earlier in history], seed)
 
 
 def require_other_terms(book: Gradebook, history: Sequence[Gradebook]) -> None:
-    if any(np.array_equal(book.points, earlier.points, equal_nan=True) for earlier in history):
+    if any(share_their_marks(book, earlier) for earlier in history):
         raise RunError("An earlier offering has the same scores as this gradebook. Use another term's file.")
 
 
@@ -90,7 +93,7 @@ def project(ledger: Ledger, offerings: Sequence[Floats], seed: int) -> Forecast:
         low=np.minimum(lowest, final),
         high=np.maximum(ledger.final_with(high[:, None]), final),
         risk=risk,
-        needed=needed * 100,
+        needed=np.where(ledger.guessed.any() & (at_stake > 0), np.nan, needed * 100),
         stopped=outlook.hand_in.stopped,
         if_handed_in=np.where(ledger.to_come, if_handed_in * ledger.book.scale, np.nan),
         earlier_students=len(lessons.foreseen) if lessons else 0,

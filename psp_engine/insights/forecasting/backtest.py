@@ -13,9 +13,8 @@ from psp_engine.insights.contacts import worth_contacting
 from psp_engine.insights.forecasting.api import earlier_marks, project, require_other_terms
 from psp_engine.insights.forecasting.result import Forecast
 from psp_engine.insights.grades import CourseSetup, Ledger
-from psp_engine.insights.grades.policy import ROUNDING
 from psp_engine.insights.outline import time_order
-from psp_engine.metrics import rmse
+from psp_engine.metrics import in_range, rmse
 
 _MOST_REPLAYS = 8
 
@@ -76,9 +75,7 @@ def _scored(then: Forecast, now: Ledger) -> dict[str, float]:
     return {
         "rmse": rmse(then.final[graded] - actual),
         "current_rmse": rmse(then.ledger.current[graded] - actual),
-        "coverage": np.mean(
-            (then.low[graded] - ROUNDING <= actual) & (actual <= then.high[graded] + ROUNDING)
-        ),
+        "coverage": in_range(actual, then.low[graded], then.high[graded]).mean(),
         "failed": failed.sum(),
         "caught": (failed & listed).sum(),
         "false_alarms": (~failed & listed).sum(),

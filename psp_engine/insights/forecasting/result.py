@@ -20,7 +20,7 @@ class Forecast:
         high: The final grade is above this one time in ten.
         risk: The chance of ending below the pass mark.
         needed: The percent needed on all the work to come in order to pass: 0 if the pass is
-            secure, infinite if full marks would not do.
+            secure, infinite if full marks would not do, NaN if that work's maxima are only guessed.
         stopped: The chance that the student has stopped handing in work.
         if_handed_in: Students × tasks: the expected points for each cell to come, else NaN.
         earlier_students: How many students of earlier offerings it learned from.

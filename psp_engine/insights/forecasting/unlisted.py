@@ -37,7 +37,7 @@ def with_unlisted_work(book: Gradebook, setup: CourseSetup) -> tuple[Gradebook, 
 
 
 def carried_over(setup: CourseSetup, before: Gradebook, after: Gradebook) -> CourseSetup:
-    """Take the tasks that a later export has gained out of the `unlisted` share."""
+    """Take the tasks that a later export has gained out of the `unlisted` share, or put lost ones back."""
     policy = setup.policy
 
     def listed(book: Gradebook) -> float:
@@ -47,8 +47,8 @@ def carried_over(setup: CourseSetup, before: Gradebook, after: Gradebook) -> Cou
 
     if policy.unlisted and policy.weighting_for(before) == policy.weighting_for(after):
         with suppress(PspError, ZeroDivisionError):  # One of the two cannot be graded.
-            share = 100 - (100 - policy.unlisted) * max(listed(after) / listed(before), 1)
-            return replace(setup, policy=replace(policy, unlisted=max(round(share, 1), 0)))
+            share = 100 - (100 - policy.unlisted) * listed(after) / listed(before)
+            return replace(setup, policy=replace(policy, unlisted=float(np.clip(round(share, 1), 0, 95))))
     return setup
 
 

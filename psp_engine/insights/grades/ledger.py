@@ -11,7 +11,7 @@ from psp_engine.errors import PspError
 from psp_engine.gradebook import Gradebook, InGrade
 from psp_engine.gradebook.states import cells_where
 from psp_engine.insights.grades.approval import ApprovedMark
-from psp_engine.insights.grades.optional_work import alternative_tasks, named_optional
+from psp_engine.insights.grades.optional_work import alternative_tasks, named_optional, resits
 from psp_engine.insights.grades.scheme import Scheme
 from psp_engine.insights.grades.setup import BLANK_CHOICES, CourseSetup
 from psp_engine.insights.outline import task_kinds
@@ -51,6 +51,7 @@ class Ledger:
         marks = np.where(cells[InGrade.EARNED], book.points / book.scale, np.nan)
         approved = _apply_cell_decisions(book, setup, cells, marks)
         marks[cells[InGrade.ZERO]] = 0
+        _keep_better_attempts(book, scheme, cells, marks)
         earned, missed, to_come = (cells[kind] for kind in (InGrade.EARNED, InGrade.ZERO, InGrade.TO_COME))
         return cls(book, setup, scheme, marks, earned, missed, to_come, past, rules, approved)
 
@@ -142,6 +143,15 @@ def _settle_blanks(
         cells[kind] |= blank & ~excused_by_another & (rules["meaning"] == choice).to_numpy()
     past = (rules["meaning"] == "not handed in").to_numpy() | mostly_marked | alternative
     return rules.assign(blanks=blank.sum(axis=0)), past
+
+
+def _keep_better_attempts(book: Gradebook, scheme: Scheme, cells: dict[InGrade, Mask], marks: Floats) -> None:
+    """Of a task and its resit, leave out the worse, if the one can stand for the other."""
+    for first, second in resits(book):
+        if scheme.worth[first] == scheme.worth[second] and scheme.pools[first] == scheme.pools[second]:
+            rows = np.flatnonzero(~np.isnan(marks[:, [first, second]]).any(axis=1))
+            worse = rows, np.where(marks[rows, second] > marks[rows, first], first, second)
+            marks[worse], cells[InGrade.EARNED][worse], cells[InGrade.ZERO][worse] = np.nan, False, False
 
 
 def _apply_cell_decisions(

@@ -8,6 +8,10 @@ from psp_engine.arrays import Mask
 from psp_engine.gradebook import Gradebook
 
 _OPTIONAL = re.compile(r"\b(bonus|extra[ _-]?credit|optional|make[ -]?up|re-?sit|re-?take)\b", re.IGNORECASE)
+_EXTRA = re.compile(r"\b(bonus|extra[ _-]?credit)\b", re.IGNORECASE)
+# "Exam with bonus" is an exam.
+_ONLY_IN_PART = re.compile(r"\b(with(out)?|incl\w*|excl\w*|and|plus|no)\b|[+&]|w/", re.IGNORECASE)
+_RESIT = re.compile(r"\bre-?(sit|take)\b", re.IGNORECASE)
 _VERSION = re.compile(
     r"\b(make[ -]?up|re-?sit|re-?take|alt(ernat\w+)?|version|form|option)\b|(?<![a-z])[a-d]\b|[\W_]+"
 )
@@ -20,6 +24,25 @@ def named_optional(book: Gradebook) -> Mask:
     return np.array(
         [bool(_OPTIONAL.search(f"{label} {kind}")) for label, kind in book.tasks["category"].items()]
     )
+
+
+def named_extra_credit(book: Gradebook) -> list[str]:
+    """The tasks that call themselves extra credit, and have no share of the grade."""
+    tasks = book.tasks
+    return [
+        str(label)
+        for label, kind in tasks["category"][~(tasks["weight"] > 0)].items()
+        if any(_EXTRA.search(text) and not _ONLY_IN_PART.search(text) for text in (str(label), kind))
+    ]
+
+
+def resits(book: Gradebook) -> list[tuple[int, int]]:
+    """Return the columns of each task and of its second attempt, such as "Exam" and "Exam resit"."""
+    labels = book.tasks.index
+    names = [re.sub(r"[\W_]+", "", _RESIT.sub("", label.casefold())) for label in labels]
+    firsts = {name: column for column, name in enumerate(names) if not _RESIT.search(labels[column])}
+    seconds = (column for column, label in enumerate(labels) if _RESIT.search(label))
+    return [(firsts[names[column]], column) for column in seconds if names[column] in firsts]
 
 
 def alternative_tasks(book: Gradebook) -> list[list[int]]:

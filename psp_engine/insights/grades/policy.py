@@ -11,6 +11,7 @@ import pandas as pd
 from psp_engine.arrays import Floats, Mask
 from psp_engine.errors import PspError
 from psp_engine.gradebook import Gradebook
+from psp_engine.insights.grades.optional_work import named_extra_credit
 from psp_engine.insights.outline import task_kinds
 
 Weighting = Literal["points", "tasks", "categories"]
@@ -29,7 +30,7 @@ class GradePolicy:
         category_weights: By category. A task without a category has its name up to the first digit.
         drop_lowest: By category, how many marks to drop: those whose loss helps the student most.
         extra_credit: Tasks that add to the points earned but not to the points possible. A task out
-            of 0 always does.
+            of 0 always does. By default, those named bonus or extra credit that have no weight.
         letters: The least percent for each letter.
         pass_mark: The least percent that passes.
         unlisted: The percent of the final grade that will come from tasks not in the gradebook yet.
@@ -38,13 +39,14 @@ class GradePolicy:
     weighting: Weighting | None = None
     category_weights: Mapping[str, float] = field(default_factory=dict)
     drop_lowest: Mapping[str, int] = field(default_factory=dict)
-    extra_credit: tuple[str, ...] = ()
+    extra_credit: tuple[str, ...] | None = None
     letters: Mapping[str, float] = field(default_factory=lambda: {"A": 90, "B": 80, "C": 70, "D": 60, "F": 0})
     pass_mark: float = 60
     unlisted: float = 0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "extra_credit", tuple(self.extra_credit))
+        if self.extra_credit is not None:
+            object.__setattr__(self, "extra_credit", tuple(self.extra_credit))
         if self.weighting not in (None, "points", "tasks", "categories"):
             raise PspError("Grades are weighted by points, tasks or categories.")
         if not 0 <= self.pass_mark <= 100:
@@ -71,12 +73,15 @@ class GradePolicy:
         return "categories" if any(self.weights_for(book).values()) else "points"
 
     def weights_for(self, book: Gradebook) -> Mapping[str, float]:
-        """The gradebook's own category weights stand in, unless the policy has one for every category."""
+        """The gradebook's own category weights stand in where the policy has none."""
         stated = book.tasks.reindex(columns=["category_weight"])["category_weight"]
         own = pd.to_numeric(stated, errors="coerce").groupby(task_kinds(book), sort=False).first().dropna()
-        if own.index.isin(list(self.category_weights)).all():
-            return self.category_weights
-        return {str(name): max(weight, 0) for name, weight in own.items()}
+        return {str(name): max(weight, 0) for name, weight in own.items()} | dict(self.category_weights)
+
+    def extra_credit_in(self, book: Gradebook) -> list[str]:
+        if self.extra_credit is None:
+            return named_extra_credit(book)
+        return [task for task in self.extra_credit if task in book.tasks.index]
 
     def letters_for(self, percents: Floats) -> list[str]:
         """Grades below every cut-off get the lowest letter, and no grade gets no letter."""
@@ -89,6 +94,7 @@ class GradePolicy:
 
     def describe(self, book: Gradebook) -> str:
         weights = ", ".join(f"{name} {weight:g}" for name, weight in self.weights_for(book).items() if weight)
+        extra = ", ".join(self.extra_credit_in(book))
         parts = [
             {
                 "points": "Graded by total points",
@@ -96,7 +102,7 @@ class GradePolicy:
                 "categories": f"Graded by category ({weights})",
             }[self.weighting_for(book)],
             *(f"lowest {count} of {name} dropped" for name, count in self.drop_lowest.items() if count),
-            *([f"extra credit for {', '.join(self.extra_credit)}"] if self.extra_credit else []),
+            *([f"extra credit for {extra}"] if extra else []),
             f"pass mark {self.pass_mark:g}%.",
         ]
         return "; ".join(parts)

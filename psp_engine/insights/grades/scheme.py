@@ -36,7 +36,7 @@ class Scheme:
     @classmethod
     def of(cls, book: Gradebook, policy: GradePolicy) -> "Scheme":
         tasks, kinds, weighting = book.tasks, task_kinds(book), policy.weighting_for(book)
-        bonus = ((tasks["max_points"] <= 0) | tasks.index.isin(policy.extra_credit)).to_numpy()
+        bonus = ((tasks["max_points"] <= 0) | tasks.index.isin(policy.extra_credit_in(book))).to_numpy()
         worth = _task_weights(book, bonus) if weighting == "tasks" else book.scale
         pools, pool_weights = np.zeros(len(tasks), dtype=int), np.ones(1)
         if weighting == "categories":
@@ -108,7 +108,9 @@ def _task_weights(book: Gradebook, bonus: Mask) -> Floats:
     weights = np.maximum(book.tasks["weight"].to_numpy(dtype=float, na_value=np.nan), 0)
     points, given = book.scale, np.nansum(weights[~bonus])
     unweighted = np.isnan(weights) & ~bonus
-    spare = max((1 if given <= 1 else 100) - given, 0)
+    # Weights may be fractions, but a lone 1 is 1%.
+    whole = 1 if given <= 1 and not (weights >= 1).any() else 100
+    spare = max(whole - given, 0)
     weights[unweighted] = spare * _ratio(points, points[unweighted].sum())[unweighted]
     per_point = _ratio(weights[~bonus].sum(), points[~bonus].sum())
     return np.where(np.isnan(weights), points * per_point, weights)

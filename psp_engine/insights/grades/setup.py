@@ -4,8 +4,10 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 
+import numpy as np
+
 from psp_engine.errors import PspError
-from psp_engine.gradebook import InGrade
+from psp_engine.gradebook import CellState, Gradebook, InGrade
 from psp_engine.insights.grades.approval import ApprovedMark
 from psp_engine.insights.grades.policy import GradePolicy
 
@@ -56,6 +58,23 @@ class CourseSetup:
     def withdraw(self, student: str, task: str) -> "CourseSetup":
         kept = (mark for mark in self.approved if (mark.student, mark.task) != (student, task))
         return replace(self, approved=tuple(kept))
+
+    def with_rules_of(self, other: "CourseSetup") -> "CourseSetup":
+        """Take another course's policy and meanings of blanks, but nothing about its students."""
+        return replace(self, policy=other.policy, blanks=replace(self.blanks, tasks=other.blanks.tasks))
+
+    def earned_only(self, book: Gradebook) -> Gradebook:
+        """Return the gradebook without any approved mark that has come back from the LMS as a score."""
+        ids, labels = book.students.index, book.tasks.index
+        returned = np.zeros(book.shape, dtype=bool)
+        for mark in self.approved:
+            if mark.student in ids and mark.task in labels and mark.chosen.points:
+                cell = ids.get_loc(mark.student), labels.get_loc(mark.task)
+                returned[cell] = book.points[cell] == mark.chosen.points
+        if not returned.any():
+            return book
+        states = np.where(returned, CellState.EXCUSED, book.states)
+        return book.replace(scores=book.scores.mask(returned), states=states)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2)
