@@ -104,6 +104,7 @@ class Run:
             except Cancelled:
                 if not trials:
                     raise
+            walks.clear()  # They hold every search's folds, and the estimates need the room.
             chosen = [step.chosen for step in steps if step.chosen]
             if len(chosen) < len(steps):
                 raise RunError("Every fit diverged, so there is no result. Try a smaller learning rate β.")

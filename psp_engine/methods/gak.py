@@ -1,22 +1,30 @@
 """The searches of Gómez-Pulido et al. (2020) for K, the learning rate β and the regularisation λ."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from psp_engine.gradebook import KnownScores
 from psp_engine.methods.options import as_range, require_counts
 from psp_engine.methods.tuned import Search, TunedMethod
 from psp_engine.models.sgd import GradientDescent
-from psp_engine.searches.evaluator import Validation
+from psp_engine.searches.checkpoint import Checkpoint
+from psp_engine.searches.evaluator import BatchEvaluator, Candidate, Validation
 from psp_engine.searches.genetic import genetic_search
 from psp_engine.searches.grid import direct_search, random_search
 from psp_engine.searches.pattern import pattern_search
 from psp_engine.searches.space import Dimension, Objective
-from psp_engine.splits import rotated_diagonals
+from psp_engine.splits import rotated_diagonals, sample_students
+from psp_engine.workers import Workers
+
+# With more students a task is updated more often, so what was best on a sample can overfit. From this
+# many times the sample, the best is tried again on up to that many times, among these multiples of it.
+_RECHECK_FROM, _RECHECK_UP_TO = 2, 10
+_NEARBY = {"beta": (1 / 2.8, 1.0), "lam": (0.5, 4.0)}
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,35 @@ class Gak(TunedMethod):
         if diagonals := rotated_diagonals(known, self.diagonals):
             return Validation.holding_out(known, diagonals)
         return super().validation(known, seed)
+
+    def steps(
+        self, known: KnownScores, workers: Workers, seed: int, checkpoint: Checkpoint | None = None
+    ) -> Iterator[Candidate]:
+        found = super().steps(known, workers, seed, checkpoint)
+        if not (scores := self._rechecked_scores(known)):
+            return found
+        validation = self.validation(sample_students(known, scores, seed), seed)
+        return (self._recheck(candidate, validation, workers, seed) for candidate in found)
+
+    def _rechecked_scores(self, known: KnownScores) -> int:
+        outgrown = len(known) > _RECHECK_FROM * self.search_scores
+        return min(len(known), _RECHECK_UP_TO * self.search_scores) if outgrown else 0
+
+    def _recheck(self, found: Candidate, validation: Validation, workers: Workers, seed: int) -> Candidate:
+        def nearby(name: str) -> Dimension:
+            allowed = getattr(self, name)
+            ends = np.clip(np.multiply(_NEARBY[name], found.settings[name]), allowed[0], allowed[-1])
+            return Dimension(name, *ends.tolist())
+
+        evaluator = BatchEvaluator(found.model, list(map(nearby, _NEARBY)), validation, workers, seed)
+        direct_search(evaluator, [4, 4])
+        best = evaluator.candidate(found.label)
+        retrials = best.trials.assign(generation=found.trials["generation"].max() + 1)
+        return replace(best, trials=pd.concat([found.trials, retrials], ignore_index=True))
+
+    def plan(self, known: KnownScores) -> list[float]:
+        rechecks = (self._rechecked_scores(known) * self.cost(search)[1] for search in self.searches())
+        return [first + second for first, second in zip(super().plan(known), rechecks, strict=True)]
 
     def cost(self, search: Search) -> tuple[float, float]:
         batches = self.generations * math.ceil(self.population / GradientDescent.batch_size)

@@ -46,3 +46,12 @@ def test_settings_found_on_a_sample_suit_the_whole_class(method):
     table = with_blanks(truth)
     sampled = error(method, truth, table, ks=[2, 4], search_scores=1500)
     assert sampled < 1.05 * error(method, truth, table, ks=[2, 4])
+
+
+def test_gak_rechecks_what_it_found_on_a_sample_within_the_given_ranges():
+    book = psp.Gradebook(planted_table() * 100)
+    found = psp.search(book, "gak", ks=[2], generations=2, lam=0.1, search_scores=book.fitted.sum() // 4)
+    first, second = (trials for _, trials in found.trials.groupby(found.trials["generation"] == 2))
+    assert second["beta"].max() == pytest.approx(first["beta"][first["rmse"].idxmin()])
+    assert found.chosen["beta"] == second["beta"][second["rmse"].idxmin()]
+    assert set(found.trials["lam"]) == {0.1}
