@@ -98,7 +98,8 @@ class Learner:
 
         def fill(start: int) -> None:
             part = slice(start, start + _SLICE)
-            students, tasks, (predicted, *ends) = rows[part], columns[part], points[:, part]
+            students, tasks = rows[part].astype(int), columns[part].astype(int)
+            predicted, *ends = points[:, part]
             predicted[:] = self._fractions(refit.fitted, students, tasks)
             for doubtful, tried in evidence.items():
                 if (cells := less_certain[part] == doubtful).any():

@@ -117,7 +117,7 @@ class Run:
 
     def _wanted_cells(self) -> tuple[Ints, Ints]:
         blanks = ~self.book.fitted & self.book.started_tasks
-        return self._wanted or np.divmod(np.flatnonzero(blanks), self.book.shape[1])
+        return self._wanted or np.divmod(np.flatnonzero(blanks).astype(np.int32), self.book.shape[1])
 
     def _test_cells(self) -> list[Ints]:
         count = min(self.settings.folds, len(self._known))
