@@ -35,7 +35,7 @@ PAGES = {
     "Gradebook": "Was my file read right",
 }
 SCREEN = {"width": 1366, "height": 768}
-PATIENCE_SECONDS = 600
+PATIENCE_SECONDS = 150
 PAUSE_MILLISECONDS = 500
 # The time that choosing a file takes, in which the server imports the engine.
 CHOOSING_SECONDS = 10
@@ -150,6 +150,8 @@ class Teacher:
         slider = self.page.get_by_role("slider").first
         for key in ["End"] + ["ArrowLeft"] * (100 - highest):
             slider.press(key)
+            # A redraw puts the slider back to the last value that the server has seen.
+            self.page.wait_for_timeout(3 * PAUSE_MILLISECONDS)
         for share in range(highest - 10, 0, -10)[: self.repeats]:
             left_out = f"Students left out ({(activity < share / 100 - 1e-9).sum():,})"
             self.time(f"Filter slider{when}", 0.5, partial(slider.press, "PageDown"), left_out)

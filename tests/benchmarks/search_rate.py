@@ -5,6 +5,7 @@ Usage: python tests/benchmarks/search_rate.py GRADEBOOK    (needs the `benchmark
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from surprise import SVD, Dataset, Reader
 import psp_engine as psp
 
 EPOCHS = 100
+KS = (2, 8, 32, 128)
 
 
 def best_of_three(work):
@@ -43,4 +45,7 @@ def rates(book, ratings, k):
 book = psp.read_gradebook(sys.argv[1])
 cells = (book.scores / book.scale).stack().dropna().reset_index()
 ratings = Dataset.load_from_df(cells, Reader(rating_scale=(0, 1))).build_full_trainset()
-print(pd.DataFrame({f"K = {k}": rates(book, ratings, k) for k in (2, 8, 32, 128)}).T.infer_objects().round(2))
+print(pd.DataFrame({f"K = {k}": rates(book, ratings, k) for k in KS}).T.infer_objects().round(2))
+for method in ("gak", "grmf", "auto"):
+    one, two = (best_of_three(partial(psp.evaluate, book, method, workers=count))[0] for count in (1, 2))
+    print(f"A default {method} run with two workers: {one / two:.2f} times as fast")
