@@ -61,7 +61,10 @@ def _pick_cell(desk: Desk, book: Gradebook, cells: pd.DataFrame) -> tuple[str, s
         task = st.selectbox(
             "Assessment", tasks, width=300, **remembered(desk, "make_up_task", tasks[0], tasks)
         )
-        here = cells[cells["task"] == task].sort_values("student", key=lambda ids: ids.map(names))
+        here = cells[cells["task"] == task]
+        # Within each state, by name: the file's order would tell who is who while names are hidden.
+        here = here.assign(place=pd.factorize(here["state"])[0], name=here["student"].map(names))
+        here = here.sort_values(["place", "name"])
         labels = {
             student: f"{names[student]} · {state}"
             for student, state in zip(here["student"], here["state"], strict=True)
