@@ -37,13 +37,12 @@ class Learning(Features):
 
     def settings(self, default_method: str) -> "RunSettings":
         from psp_engine.evaluation import RunSettings
-        from psp_engine.filtering import ActivityFilter
         from psp_engine.readers import Source
 
         saved = RunSettings.from_json(Source.from_path(self.saved).data) if self.saved else None
         return _overridden(
             saved or RunSettings(default_method),
-            filter=self.activity and ActivityFilter.parse(self.activity),
+            filter=self.activity,
             student_features=self.student_features,
             task_features=self.task_features,
             seed=self.seed,

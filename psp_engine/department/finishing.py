@@ -19,7 +19,7 @@ _OPENING = 0.75
 
 
 def past_term_is_whole(book: Gradebook, setup: CourseSetup) -> bool:
-    return _shows_no_more(book, setup, _LEAST_TO_COME_IN_THE_PAST)
+    return setup.blanks.ended or _shows_no_more(book, setup, _LEAST_TO_COME_IN_THE_PAST)
 
 
 def latest_term_is_over(book: Gradebook, setup: CourseSetup, term: str, earlier: Sequence[Gradebook]) -> bool:
@@ -38,7 +38,7 @@ def latest_term_is_over(book: Gradebook, setup: CourseSetup, term: str, earlier:
 
 
 def _shows_no_more(book: Gradebook, setup: CourseSetup, least: float) -> bool:
-    return setup.blanks.ended or (not setup.policy.unlisted and _share_to_come(book, setup) < least)
+    return not setup.policy.unlisted and _share_to_come(book, setup) < least
 
 
 def _share_to_come(book: Gradebook, setup: CourseSetup) -> float:

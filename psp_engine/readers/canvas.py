@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from psp_engine.arrays import Floats
-from psp_engine.gradebook import CellState
+from psp_engine.gradebook import InGrade
+from psp_engine.gradebook.states import cells_where
 from psp_engine.readers.layouts import matches
 from psp_engine.readers.parts import Parts
 from psp_engine.readers.reading import Report
@@ -34,9 +35,10 @@ def with_group_weights(parts: Parts, report: Report) -> Parts:
     if _COURSE not in totals or totals.shape[1] < 3:
         return parts
     course = totals.pop(_COURSE)
-    weights, groups = _weights(totals, course), _groups(parts, totals)
-    maxima = parts.tasks["max_points"]
-    if weights is None or groups[maxima > 0].isna().any() or not weights.index.isin(groups).all():
+    if (weights := _weights(totals, course)) is None:
+        return parts
+    groups, maxima = _groups(parts, totals), parts.tasks["max_points"]
+    if groups[maxima > 0].isna().any() or not weights.index.isin(groups).all():
         return parts
     unmarked = maxima.groupby(groups).sum().drop(weights.index)
     spare = max(100 - weights.sum(), 0)
@@ -81,7 +83,7 @@ def _groups(parts: Parts, totals: pd.DataFrame) -> pd.Series:
     """
     labels, students = parts.tasks.index, slice(_COMPARED_STUDENTS)
     earned = np.nan_to_num(parts.points[students])
-    counted = ~np.isin(parts.states[students], [CellState.EXCUSED, CellState.NOT_ASSIGNED])
+    counted = cells_where(parts.states[students], lambda meaning: meaning.in_grade is not InGrade.LEFT_OUT)
     possible = np.where(counted, parts.tasks["max_points"].fillna(0), 0.0)
     marked = np.flatnonzero(earned.any(axis=0))
     groups: list[str | None] = []

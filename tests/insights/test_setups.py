@@ -6,12 +6,12 @@ from psp_engine import RunError, forecast, read_gradebook
 from psp_engine.insights import CourseSetup, GradePolicy, Ledger
 from psp_engine.insights.forecasting.unlisted import carried_over
 from psp_engine.insights.make_up import approve, compare_options
-from psp_engine.readers import Source, read
 from sample_data import SMALL_CLASS, TRANSCRIPT
+from tests.readers.files import reading_of
 
 
 def book_of(*lines):
-    return read(Source("grades.csv", "\n".join(lines).encode())).book
+    return reading_of("\n".join(lines)).book
 
 
 def grades(book, **policy):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from psp_engine.gradebook import CellState
+from psp_engine.gradebook import InGrade
+from psp_engine.gradebook.states import cells_where
 from psp_engine.insights.grades.ledger import Ledger
 
 # Totals are exported rounded, some to whole percents.
@@ -24,7 +25,8 @@ class LmsComparison:
 def compare_with_lms(ledger: Ledger, totals: pd.Series) -> LmsComparison:
     """Systems differ on blanks, so use whichever treatment agrees best: what remains is the policy's."""
     book = ledger.book
-    earned = np.where(book.states == CellState.SCORED, book.points / book.scale, np.nan)
+    scored = cells_where(book.states, lambda meaning: meaning.in_grade is InGrade.EARNED)
+    earned = np.where(scored, book.points / book.scale, np.nan)
     as_exported = np.where(ledger.missed, 0, earned)
     conventions = {
         "work not handed in counted as zero": as_exported,

@@ -7,11 +7,11 @@ import numpy as np
 from psp_engine.arrays import Mask
 from psp_engine.gradebook import Gradebook
 
-_OPTIONAL = re.compile(r"\b(bonus|extra[ _-]?credit|optional|make[ -]?up|re-?sit|re-?take)\b", re.IGNORECASE)
 _EXTRA = re.compile(r"\b(bonus|extra[ _-]?credit)\b", re.IGNORECASE)
 # "Exam with bonus" is an exam.
 _ONLY_IN_PART = re.compile(r"\b(with(out)?|incl\w*|excl\w*|and|plus|no)\b|[+&]|w/", re.IGNORECASE)
 _RESIT = re.compile(r"\bre-?(sit|take)\b", re.IGNORECASE)
+_OPTIONAL = re.compile(rf"{_EXTRA.pattern}|{_RESIT.pattern}|\b(optional|make[ -]?up)\b", re.IGNORECASE)
 _VERSION = re.compile(
     r"\b(make[ -]?up|re-?sit|re-?take|alt(ernat\w+)?|version|form|option)\b|(?<![a-z])[a-d]\b|[\W_]+"
 )
